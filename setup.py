@@ -1,0 +1,37 @@
+"""Build the runtime, and the bundled models' modules in generated/. pyproject.toml holds the rest."""
+
+import os
+import runpy
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, find_packages, setup
+
+compiler_flags = runpy.run_path("symcrab/backends/flags.py")["compiler_flags"]
+BUILD = Path("build", "cython")
+
+
+def extensions() -> list[Extension]:
+    """Build each model for any CPU of this platform and, on x86-64, once more for those with AVX2."""
+    found = [Extension("symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"], extra_compile_args=compiler_flags(False))]
+    for source in sorted(Path("generated").glob("*.pyx")):
+        name = f"symcrab._generated.{source.stem}"
+        found.append(Extension(name, [source.as_posix()], extra_compile_args=compiler_flags(False)))
+        if sysconfig.get_platform().endswith(("x86_64", "amd64")):
+            twin = BUILD / f"{source.stem}_avx2.pyx"
+            if not twin.exists() or twin.read_bytes() != source.read_bytes():
+                BUILD.mkdir(parents=True, exist_ok=True)
+                twin.write_bytes(source.read_bytes())
+            found.append(Extension(f"{name}_avx2", [twin.as_posix()], extra_compile_args=compiler_flags(True)))
+    return found
+
+
+setup(
+    packages=[*find_packages(include=["symcrab", "symcrab.*"]), "symcrab._generated"],
+    package_dir={"symcrab": "symcrab", "symcrab._generated": "generated"},
+    package_data={"": ["py.typed", "*.pyi", "*.pyx", "*.toml", "manifest.json"]},
+    include_package_data=False,
+    ext_modules=cythonize(extensions(), build_dir=str(BUILD / "c")),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

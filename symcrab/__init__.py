@@ -1,0 +1,65 @@
+"""Equations of motion that people can read, check and run very fast.
+
+What this module exports is the supported interface. Every other module is internal.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from symcrab.errors import BuildError, DivergenceError, InputError, SymcrabError, SymcrabWarning
+
+if TYPE_CHECKING:
+    from symcrab.api.equations import Equations
+    from symcrab.api.load import generate, load
+    from symcrab.api.simulate import simulate
+    from symcrab.api.summary import summary
+    from symcrab.formats.results import load_run, save
+    from symcrab.model.model import Model
+    from symcrab.views.overview import plot
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BuildError",
+    "DivergenceError",
+    "Equations",
+    "InputError",
+    "Model",
+    "SymcrabError",
+    "SymcrabWarning",
+    "generate",
+    "load",
+    "load_run",
+    "plot",
+    "save",
+    "simulate",
+    "summary",
+]
+
+# Each name is imported when it is first used, which keeps `import symcrab` and `symcrab --help` quick.
+_HOMES = {
+    "Equations": "api.equations",
+    "Model": "model.model",
+    "generate": "api.load",
+    "load": "api.load",
+    "load_run": "formats.results",
+    "plot": "views.overview",
+    "save": "formats.results",
+    "simulate": "api.simulate",
+    "summary": "api.summary",
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not TYPE_CHECKING:  # or type checkers would accept any name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'symcrab' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"symcrab.{_HOMES[name]}"), name)
+        return globals()[name]

@@ -1,0 +1,1 @@
+"""The public verbs, which join the stages. Import them from `symcrab` itself."""

@@ -1,0 +1,172 @@
+"""Drive a machine's memory through time, with the method that its settings name."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from symcrab.api.machine import Machine, Slots
+from symcrab.errors import InputError
+from symcrab.limits import MAX_RECORDED_VALUES, MAX_STEPS
+from symcrab.model.geometry import Array
+from symcrab.runtime.loops import Function, ProgramStepper, Recorder, RungeKutta, Stepper
+
+# No mechanism has a speed like this [m/s or rad/s], so a run that reaches it has diverged.
+SPEED_BOUND = 1e8
+_SLACK = 1e-6  # of a step, for a duration that is a whole number of them but for rounding
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The time is `origin + steps * step` [s], so that a resumed run sees the very times of an unbroken one."""
+
+    origin: float
+    steps: int
+    step: float
+
+    @property
+    def time(self) -> float:
+        """The time [s]."""
+        return self.origin + self.steps * self.step
+
+    def at_step(self, step: float) -> Clock:
+        """Return a clock at the same time that counts steps of this length."""
+        return self if step == self.step else Clock(self.time, 0, step)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The samples, one a row, and when the run ended. `failure` says why, if it ended early."""
+
+    rows: Array
+    clock: Clock
+    failure: str | None
+
+
+def integrate(machine: Machine, memory: Array, clock: Clock, recorded: Slots) -> Outcome:
+    """Advance `memory` by the duration of the machine's settings, sampling the slots `recorded`."""
+    settings = machine.settings
+    fixed_step = settings.method in ("implicit", "rk4")
+    clock = clock.at_step(settings.step if fixed_step else settings.sample)
+    if settings.duration / clock.step > MAX_STEPS:
+        raise InputError(f"{settings.duration:g} s in steps of {clock.step:g} s is over {MAX_STEPS:.0e} steps; lengthen them")
+    steps = math.floor(settings.duration / clock.step + _SLACK)
+    rest = settings.duration - steps * clock.step
+    rest = rest if rest > _SLACK * clock.step or not steps else 0.0
+    every = max(1, round(min(settings.sample / clock.step, MAX_STEPS)))
+    samples = steps // every + 4
+    if samples * len(recorded) > MAX_RECORDED_VALUES:
+        raise InputError(
+            f"this run would record {samples * len(recorded):.1e} numbers, and the limit is {MAX_RECORDED_VALUES:.0e}; "
+            "lengthen `sample`, or run it in parts with `resume`"
+        )
+    rows = np.empty((samples, len(recorded)))
+    recorder = Recorder(machine.programs["observe"], recorded, rows, machine.u, SPEED_BOUND)
+    memory[machine.clock] = clock.time
+    if not recorder.record(memory):
+        raise InputError("the initial state is too large to compute with; check the initial values and the sizes")
+    if fixed_step:
+        clock, failure = _fixed_steps(machine, memory, recorder, clock, steps, rest, every)
+    else:
+        clock, failure = _scipy_steps(machine, memory, recorder, clock, steps, rest)
+    return Outcome(rows[: recorder.filled], clock, failure)
+
+
+def _continuous(machine: Machine) -> tuple[Slots, Slots]:
+    """Return the slots of all that `rhs` gives a rate for, the energy integrals included, and of those rates."""
+    fields = [name for names in machine.module.FIELDS.values() for name in names if f"{name}_rate" in machine.layout]
+    places = machine.every_lane(fields)
+    return machine.slots(places), machine.slots(places, "rate")
+
+
+def _stepper(machine: Machine, memory: Array, step: float) -> Stepper:
+    programs = machine.programs
+    if machine.settings.method == "implicit":
+        machine.set_step(memory, step)
+        return ProgramStepper(memory, machine.clock, programs["step"])
+    programs["rhs"](memory)
+    return RungeKutta(memory, machine.clock, programs["rhs"], programs["tidy"], *_continuous(machine), step)
+
+
+def _fixed_steps(
+    machine: Machine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float, every: int
+) -> tuple[Clock, str | None]:
+    for step, count in ((clock.step, steps), (rest, 1)):  # a last, shorter step ends on the duration
+        if step and count:
+            clock = clock.at_step(step)
+            stepper = _stepper(machine, memory, step)
+            sound = recorder.run(stepper, clock.origin, step, clock.steps, clock.steps + count, every)
+            clock = Clock(clock.origin, recorder.reached, step)
+            if not sound:
+                return clock, _blame(machine, memory)
+    return clock, None
+
+
+def _blame(machine: Machine, memory: Array) -> str:
+    speeds = np.abs(memory[machine.u])
+    symptom = "the state is no longer finite"
+    if np.isfinite(speeds).all() and speeds.max() > SPEED_BOUND:
+        symptom = f"the speed of {list(machine.mechanism.coordinates.u_units)[speeds.argmax()]!r} passed {SPEED_BOUND:g}"
+    step = machine.settings.step
+    if machine.settings.method == "rk4":
+        return (
+            f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
+            'shorten it, or use the method "implicit"'
+        )
+    return f"{symptom}. The likely cause is a step ({step:g} s) too long for how fast the links turn; shorten it"
+
+
+class _NotFinite(Exception):
+    pass
+
+
+def _scipy_steps(
+    machine: Machine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float
+) -> tuple[Clock, str | None]:
+    import scipy.integrate
+
+    settings, programs = machine.settings, machine.programs
+    states, rates = _continuous(machine)
+    function = Function(programs["rhs"], [np.array([machine.clock], dtype=np.intp), states], rates)
+
+    def rhs(time: float, columns: Array) -> Array:
+        out = np.empty(columns.shape[::-1])
+        if function(memory, (np.array([[time]], dtype=float), np.ascontiguousarray(columns.T)), out) >= 0:
+            raise _NotFinite
+        return out.T
+
+    def settle(time: float, state: Array) -> None:
+        memory[machine.clock], memory[states] = time, state
+        programs["rhs"](memory)
+        programs["tidy"](memory)
+
+    end = Clock(clock.origin, clock.steps + steps, clock.step)
+    end = Clock(end.time, 1, rest) if rest else end
+    times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
+    times = np.append(times, end.time) if rest else times
+    advice = 'Check the gains and the initial state, or use the method "implicit"'
+    time, sampled = clock.time, 0
+    try:
+        solver = getattr(scipy.integrate, str(settings.method))(
+            rhs, time, memory[states], end.time, rtol=settings.tolerance, atol=settings.tolerance, vectorized=True
+        )
+        while solver.status == "running":
+            message = solver.step()
+            if solver.status == "failed":
+                return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"
+            time, due = solver.t, int(np.searchsorted(times, solver.t, side="right"))
+            if due > sampled:
+                between = solver.dense_output()
+                for each in times[sampled:due]:
+                    settle(each, between(each))
+                    if not recorder.record(memory):
+                        raise _NotFinite
+                sampled = due
+            settle(time, solver.y)
+            if not np.abs(memory[machine.u]).max() <= SPEED_BOUND:
+                raise _NotFinite
+    except _NotFinite:
+        return Clock(time, 0, clock.step), f"the state grew without bound. {advice}"
+    return end, None

@@ -1,0 +1,52 @@
+"""Whatever names a model, to a model and its equations."""
+
+from __future__ import annotations
+
+import os
+import reprlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from symcrab.api.equations import Equations
+from symcrab.errors import InputError
+from symcrab.formats.model_file import model_from_tables, read_model
+from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
+from symcrab.model.model import Model
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Source: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | Model | Equations | xr.Dataset"
+
+
+def as_run(source: object) -> xr.Dataset | None:
+    """Return the run that `source` is, or is the path of."""
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in RUN_SUFFIXES:
+        return load_run(source)
+    return source if is_run(source) else None
+
+
+def load(source: Source) -> Model:
+    """Return a model: bundled (`"crab"`), from a TOML file, from tables like a file's, or the one that a run holds."""
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, Equations):
+        return source.model
+    if (run := as_run(source)) is not None:
+        return Model(stored_tables(run, "model"), "the run's model")
+    if isinstance(source, str | os.PathLike):
+        return read_model(source)
+    if isinstance(source, Mapping):
+        return model_from_tables(dict(source))  # type: ignore[arg-type]
+    raise InputError(f"expected a model, its name or its path, not {reprlib.repr(source)}")
+
+
+def generate(model: Source, *, scenario: str | None = None, force: bool = False) -> Equations:
+    """Return a model's compiled equations. They are derived and compiled once per structure, then cached.
+
+    `scenario` chooses the control in `rhs` and the initial state. `force` uses nothing that was built before.
+    """
+    if scenario is None and isinstance(model, Equations):
+        scenario = model.scenario
+    return Equations(load(model), scenario, force)

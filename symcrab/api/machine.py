@@ -1,0 +1,134 @@
+"""A compiled module bound to one model and scenario: its programs, its memory, and where each name lives there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symcrab.api.modules import compiled_for
+from symcrab.backends.layout import CACHE_LINE, Layout
+from symcrab.errors import InputError
+from symcrab.model.document import Fault
+from symcrab.model.geometry import Array
+from symcrab.model.model import Model, mechanism_of
+from symcrab.model.schema import Scenario
+from symcrab.model.structure import AXES, coordinates_of, speeds_of
+from symcrab.runtime.loops import Program
+
+Slots = NDArray[np.intp]
+Place = tuple[str, int]  # a field or the stem of some, and a lane
+
+
+class Machine:
+    """All that is needed to evaluate or run a model. It never changes: each use works on a memory of its own."""
+
+    def __init__(self, model: Model, settings: Scenario, force: bool = False) -> None:
+        self.model, self.settings = model, settings
+        self.mechanism = mechanism = mechanism_of(model)
+        try:
+            self.lanes = lanes = mechanism.lanes
+        except Fault as fault:
+            raise fault.in_source(model.name) from None
+        self.module, self.source = compiled_for(lanes.structure, model.name, force)
+        self.layout = Layout(self.module.FIELDS, lanes.counts)
+        self.programs = {
+            name: Program(capsule, self.layout.groups, self.operations(name))
+            for name, capsule in self.module.PROGRAMS.items()
+        }
+        joints = [(node, *lanes.nodes[node]) for node in mechanism.nodes]
+        self.coordinates = [(f"{label}_{each}", lane) for node, label, lane in joints for each in coordinates_of(node.motion)]
+        self.speeds = [(f"{label}_{each}", lane) for node, label, lane in joints for each in speeds_of(node.motion)]
+        self.targets = {
+            node.name: (f"{label}_q_target", lane) for node, label, lane in joints if f"{label}_q_target" in self.layout
+        }
+        self.points = {point.name: lanes.points[point.name] for body in mechanism.bodies for point in body.points}
+        self.contacts = {name: self.points[name] for name in mechanism.contacts}
+        self.q, self.u = self.slots(self.coordinates), self.slots(self.speeds)
+        self.clock = self.layout.slot("world_time")
+        self._start = self._at_start()
+
+    def operations(self, program: str) -> int:
+        """Return the arithmetic operations of one call, over all lanes."""
+        return sum(self.lanes.counts[group] * count for group, count in self.module.OPERATIONS[program].items())
+
+    def slots(self, places: Iterable[Place], *suffixes: str) -> Slots:
+        """Return the slot of each place or, given suffixes, of each of its fields `<stem>_<suffix>`."""
+        endings = [f"_{suffix}" for suffix in suffixes] or [""]
+        return np.array([self.layout.slot(stem + end, lane) for stem, lane in places for end in endings], dtype=np.intp)
+
+    def vector_slots(self, places: Iterable[Place], quantity: str) -> Slots:
+        """Return the slots of x, y and z of a quantity at each place."""
+        return self.slots(places, *(f"{quantity}_{axis}" for axis in AXES))
+
+    def every_lane(self, fields: Iterable[str]) -> list[Place]:
+        """Return the places of all lanes of those of the fields that the module has."""
+        return [(name, lane) for name in fields if name in self.layout for lane in range(self.layout.lanes(name))]
+
+    def shares(self, quantity: str) -> list[Place]:
+        """Return the places of an energy that each lane of each group integrates for itself."""
+        return self.every_lane(f"{group}_{quantity}" for group in self.lanes.counts)
+
+    @cached_property
+    def saved_state(self) -> tuple[list[str], Slots]:
+        """The name and the slot of all that one step hands to the next, by the model's own names."""
+        places = self.every_lane(self.module.STATES)
+        names = []
+        for field, lane in places:
+            label, quantity = field.split("_", 1)
+            names.append(f"{self.lanes.owners[label][lane]}/{quantity}")
+        return names, self.slots(places)
+
+    def memory(self, step: float = 0.0) -> Array:
+        """Return a new memory in the initial state. `step` [s] is for the implicit stepper, and otherwise zero."""
+        memory = aligned_copy(self._start)
+        if step:
+            self.set_step(memory, step)
+        return memory
+
+    def set_step(self, memory: Array, step: float) -> None:
+        """Change the implicit stepper's step [s]."""
+        memory[self.layout.slot("world_step")] = step
+        self.programs["setup"](memory)
+
+    def _at_start(self) -> Array:
+        settings, layout = self.settings, self.layout
+        memory = aligned_copy(np.zeros(layout.size))
+        state = np.array(self.mechanism.coordinates.initial_state(settings.initial))
+        memory[np.concatenate([self.q, self.u])] = state
+        for name in self.module.PARAMETERS:
+            if name in self.lanes.values:
+                limp = settings.drive == "off" and name.endswith(("_kp", "_kd"))
+                memory[layout.slots(name)] = 0.0 if limp else self.lanes.values[name]
+        for (field, lane), value in zip(self.coordinates, state, strict=False):
+            for role in (f"{field}_rest", f"{field}_target"):
+                if role in layout:
+                    memory[layout.slot(role, lane)] = value
+        torques = [settings.torques.get(name, 0.0) for name in self.mechanism.coordinates.u_units]
+        memory[self.slots(self.speeds, "constant")] = torques
+        if "gait_on" in layout:
+            memory[layout.slot("gait_on")] = settings.drive == "gait"
+        self.programs["setup"](memory)
+
+        if settings.clearance is not None:
+            self.programs["observe"](memory)
+            memory[self.q[2]] += settings.clearance + memory[self.slots(self.contacts.values(), "sunk")].max()
+        self.programs["rhs"](memory)
+        memory[self.slots(self.contacts.values(), "earlier_slip")] = memory[self.slots(self.contacts.values(), "slip")]
+        if not np.isfinite(memory[self.slots(self.speeds, "rate")]).all():
+            raise InputError(
+                f"{self.model.name}: the accelerations at the start are not finite; check for two joints that make "
+                "the same motion with no mass between them, and for sizes or initial values far out of range"
+            )
+        return memory
+
+
+def aligned_copy(memory: Array) -> Array:
+    """Return a copy that starts on a cache line, so that no vector of lanes straddles two."""
+    padded = np.empty(len(memory) + CACHE_LINE)
+    start = -(padded.ctypes.data // padded.itemsize) % CACHE_LINE
+    copy = padded[start : start + len(memory)]
+    copy[:] = memory
+    return copy

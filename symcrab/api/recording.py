@@ -1,0 +1,124 @@
+"""What a run samples, and the Dataset that the samples become. docs/results.md describes it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symcrab.api.machine import Machine
+from symcrab.formats.results import RESULTS_VERSION
+from symcrab.model.geometry import Array
+from symcrab.model.structure import AXES
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+ENERGY_TERMS = ("kinetic", "potential", "work", "dissipated", "residual")
+
+Variable = tuple[tuple[str, ...], Any, dict[str, str]]
+
+
+class Recording:
+    """The slots that make one sample."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        world = [("world", 0)]
+        self._steers = machine.settings.drive == "gait"
+        parts = {
+            "time": machine.slots(world, "time"),
+            "q": machine.q,
+            "u": machine.u,
+            "torque": machine.slots(machine.speeds, "torque"),
+            "target": machine.slots(machine.targets.values() if self._steers else ()),
+            "position": machine.vector_slots(machine.points.values(), "at"),
+            "contact_force": machine.vector_slots(machine.contacts.values(), "force"),
+            "mass_moment": machine.vector_slots(world, "mass_moment"),
+            "mechanical": machine.slots(world, "kinetic", "potential"),
+            "work": machine.slots(machine.shares("work")),
+            "dissipated": machine.slots(machine.shares("dissipated")),
+        }
+        self.slots = np.concatenate(list(parts.values()))
+        ends = np.cumsum([len(slots) for slots in parts.values()])
+        self._columns = {name: slice(end - len(slots), end) for (name, slots), end in zip(parts.items(), ends, strict=True)}
+
+    def mechanical_energy(self, row: Array) -> float:
+        """Return the kinetic plus the potential energy [J] in a sample."""
+        return float(row[self._columns["mechanical"]].sum())
+
+    def samples(self, rows: Array, initial_energy: float) -> dict[str, Variable]:
+        """Return the variables that have a value at each time."""
+        machine, names = self._machine, self._machine.mechanism.coordinates
+        part = {name: rows[:, columns] for name, columns in self._columns.items()}
+        kinetic, potential = part["mechanical"].T
+        work, dissipated = part["work"].sum(axis=1), part["dissipated"].sum(axis=1)
+        residual = kinetic + potential - initial_energy - work + dissipated
+        variables: dict[str, Variable] = {
+            "time": (("time",), part["time"][:, 0], {"units": "s"}),
+            "q": (("time", "coordinate"), part["q"], _one_unit(names.q_units.values())),
+            "u": (("time", "speed"), part["u"], _one_unit(names.u_units.values())),
+            "torque": (("time", "speed"), part["torque"], _one_unit(names.effort_units.values())),
+            "energy": (("time", "term"), np.stack([kinetic, potential, work, dissipated, residual], 1), {"units": "J"}),
+        }
+        if machine.model.mass:
+            variables["center_of_mass"] = (("time", "axis"), part["mass_moment"] / machine.model.mass, {"units": "m"})
+        if self._steers:
+            variables["target"] = (("time", "joint"), part["target"], _one_unit(names.q_units[each] for each in machine.targets))
+        for name, dimension, unit in (("position", "point", "m"), ("contact_force", "contact", "N")):
+            if part[name].size:
+                variables[name] = (("time", dimension, "axis"), part[name].reshape(len(rows), -1, 3), {"units": unit})
+        return variables
+
+    def totals(self, memory: Array) -> dict[str, Variable]:
+        """Return the variables that every step adds to, and not only the sampled ones."""
+        machine = self._machine
+        peaks = np.maximum(*(np.abs(memory[machine.slots(machine.speeds, each)]) for each in ("peak", "torque")))
+        totals: dict[str, Variable] = {
+            "peak_effort": (("speed",), peaks, _one_unit(machine.mechanism.coordinates.effort_units.values())),
+            "positive_work": ((), memory[machine.slots(machine.shares("positive_work"))].sum(), {"units": "J"}),
+        }
+        if machine.contacts:
+            totals["impulse"] = (("contact",), memory[machine.slots(machine.contacts.values(), "impulse")], {"units": "N s"})
+        return totals
+
+    def dataset(self, variables: Mapping[str, Variable], scenario: str, status: str) -> xr.Dataset:
+        """Return the run, with labels for the dimensions that its variables use."""
+        import xarray as xr
+
+        machine, names = self._machine, self._machine.mechanism.coordinates
+        labels: dict[str, tuple[str, Iterable[str]]] = {
+            "coordinate": ("coordinate", names.q_units),
+            "coordinate_unit": ("coordinate", (unit or "1" for unit in names.q_units.values())),
+            "speed": ("speed", names.u_units),
+            "speed_unit": ("speed", names.u_units.values()),
+            "torque_unit": ("speed", names.effort_units.values()),
+            "joint": ("joint", machine.targets),
+            "joint_unit": ("joint", (names.q_units[each] for each in machine.targets)),
+            "point": ("point", machine.points),
+            "contact": ("contact", machine.contacts),
+            "axis": ("axis", AXES),
+            "term": ("term", ENERGY_TERMS),
+        }
+        used = {dimension for dimensions, _, _ in variables.values() for dimension in dimensions}
+        coords = {name: (along, np.array(list(each))) for name, (along, each) in labels.items() if along in used}
+        settings = machine.settings.model_dump(exclude={"parameters"}, exclude_none=True)
+        attributes = {
+            "format": RESULTS_VERSION,
+            "name": machine.model.name,
+            "scenario": scenario,
+            "status": status,
+            "mass": machine.model.mass,
+            "settings": json.dumps(settings, ensure_ascii=False),
+            "model": machine.mechanism.json,
+        }
+        own = {name: (dimensions, np.array(values), about) for name, (dimensions, values, about) in variables.items()}
+        return xr.Dataset(own, coords, attributes)
+
+
+def _one_unit(units: Iterable[str]) -> dict[str, str]:
+    """Return the attribute for a variable whose entries share a unit. Otherwise its dimension's labels give them."""
+    distinct = set(units)
+    return {"units": distinct.pop() or "1"} if len(distinct) == 1 else {}

@@ -1,0 +1,143 @@
+"""Run a model through time."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symcrab.api.equations import Equations
+from symcrab.api.integrate import Clock, integrate
+from symcrab.api.load import Source, as_run, load
+from symcrab.api.machine import Machine
+from symcrab.api.recording import Recording, Variable
+from symcrab.errors import DivergenceError, InputError, SymcrabWarning
+from symcrab.formats.results import stored_tables
+from symcrab.model.geometry import Array
+from symcrab.model.model import in_scenario
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+# Entries of a saved state that are not the mechanism's. The others all have a slash in their names.
+_BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
+# A gait that leaves a foot further off than this part of its stride plus its lift is out of reach.
+_TOLERATED_MISS = 0.05
+
+
+def simulate(
+    model: Source,
+    scenario: str | None = None,
+    *,
+    duration: float | str | None = None,
+    step: float | str | None = None,
+    sample: float | str | None = None,
+    method: str | None = None,
+    tolerance: float | None = None,
+    initial: Mapping[str, Any] | None = None,
+    resume: bool = False,
+) -> xr.Dataset:
+    """Run a model, its equations, its name or its path. Given an earlier run, repeat it, or `resume` it.
+
+    Whatever is left out comes from the scenario, which is by default the model's first.
+
+    Args:
+        duration: How long to run [s].
+        step: The time step [s] of the methods "implicit" and "rk4".
+        sample: The time between samples [s]. With a fixed step, it is rounded to a whole number of steps.
+        method: "implicit", "rk4", or the name of a solver of SciPy's, such as "Radau".
+        tolerance: The relative and absolute error that SciPy's solvers allow in a step.
+        initial: Coordinates and speeds by name. The speed of a one-axis joint is `<name>.rate`.
+
+    Raises:
+        InputError: A setting or the model cannot be used.
+        DivergenceError: The motion grew without bound. The error holds the samples so far.
+    """
+    given = {"duration": duration, "step": step, "sample": sample, "method": method, "tolerance": tolerance, "initial": initial}
+    changes = {key: value for key, value in given.items() if value is not None}
+    earlier, start = as_run(model), None
+    if resume and (earlier is None or "final_state" not in earlier or initial or scenario):
+        raise InputError("`resume` needs a run that finished, and takes neither `scenario` nor `initial`")
+    if earlier is not None:
+        model = earlier
+        if scenario is None:
+            scenario, stored = str(earlier.attrs.get("scenario")), stored_tables(earlier, "settings")
+            if isinstance(initial, Mapping):
+                changes["initial"] = {**stored.get("initial", {}), **initial}
+            changes = stored | changes
+            start = earlier["final_state"] if resume else None if initial else earlier.get("initial_state")
+    elif scenario is None and isinstance(model, Equations):
+        scenario = model.scenario
+    scenario, resolved, settings = in_scenario(load(model), scenario, changes)
+    return _run(Machine(resolved, settings), scenario, start)
+
+
+def _run(machine: Machine, scenario: str, start: xr.DataArray | None) -> xr.Dataset:
+    memory, recording = machine.memory(), Recording(machine)
+    clock, initial_energy = Clock(0.0, 0, 0.0), None
+    if start is not None:
+        clock, initial_energy = _restore(machine, memory, start)
+    states = {} if start is None else {"initial_state": _saved(machine, memory, clock, initial_energy or 0.0)}
+
+    started = time.perf_counter()
+    outcome = integrate(machine, memory, clock, recording.slots)
+    wall_time = time.perf_counter() - started
+
+    if initial_energy is None:
+        initial_energy = recording.mechanical_energy(outcome.rows[0])
+    variables = recording.samples(outcome.rows, initial_energy)
+    if outcome.failure is None:
+        variables |= recording.totals(memory)
+        states["final_state"] = _saved(machine, memory, outcome.clock, initial_energy)
+    if states:
+        variables |= {**states, "state": (("state",), [*_BOOKKEEPING, *machine.saved_state[0]], {})}
+    run = recording.dataset(variables, scenario, "diverged" if outcome.failure else "ok")
+    run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
+    if outcome.failure:
+        message = f"{machine.model.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
+        raise DivergenceError(message, outcome.clock.time, run)
+    for doubt in _doubts(machine, memory, run):
+        warnings.warn(f"{machine.model.name}: {doubt}", SymcrabWarning, stacklevel=3)
+    return run
+
+
+def _saved(machine: Machine, memory: Array, clock: Clock, initial_energy: float) -> Variable:
+    values = np.concatenate([[clock.origin, clock.steps, clock.step, initial_energy], memory[machine.saved_state[1]]])
+    return ("state",), values, {"units": "SI"}
+
+
+def _restore(machine: Machine, memory: Array, state: xr.DataArray) -> tuple[Clock, float]:
+    """Write a saved state into memory by name. What it lacks keeps its value from the start of the scenario."""
+    saved = dict(zip(state["state"].values.tolist(), state.values.tolist(), strict=True))
+    if not (np.isfinite(state.values).all() and saved.keys() >= set(_BOOKKEEPING)):
+        raise InputError("the run's saved state is damaged; repeat the run from its start")
+    for name, slot in zip(*machine.saved_state, strict=True):
+        memory[slot] = saved.get(name, memory[slot])
+    origin, steps, step, initial_energy = (saved[name] for name in _BOOKKEEPING)
+    return Clock(origin, int(steps), step), initial_energy
+
+
+def _doubts(machine: Machine, memory: Array, run: xr.Dataset) -> list[str]:
+    """Return what is suspect about a run that finished."""
+    doubts = []
+    kinetic, potential, _, _, residual = run["energy"].values.T
+    created = (residual - residual[0]).max()
+    supplied = kinetic[0] + potential[0] - potential.min() + float(run["positive_work"])
+    if created > supplied / 2 + 1e-9 * (abs(potential[0]) + 1e-6):
+        doubts.append(f"the integrator created {created:.3g} J, beside {supplied:.3g} J from real sources; shorten the step")
+    if unsettled := int(memory[machine.layout.slot("world_unsettled_steps")]):
+        doubts.append(f"contacts and stops did not settle in {unsettled} steps; shorten the step")
+    gait = machine.mechanism.document.gait
+    for name, (label, lane) in machine.points.items():
+        if gait and machine.settings.drive == "gait" and f"{label}_worst_miss" in machine.layout:
+            miss = np.sqrt(memory[machine.layout.slot(f"{label}_worst_miss", lane)])
+            if miss > _TOLERATED_MISS * (gait.stride + gait.lift) > 0:
+                doubts.append(
+                    f"foot {name!r} cannot follow the gait within its joints' limits, and misses its path by up to "
+                    f"{1000 * miss:.1f} mm; shorten the stride or the lift"
+                )
+                break
+    return doubts

@@ -1,0 +1,1 @@
+"""Programs in, text out; and the compile cache."""

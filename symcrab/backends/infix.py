@@ -1,0 +1,63 @@
+"""Print an expression as infix arithmetic. SymPy's printers sort every term, which is far slower."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from symcrab.program import functions
+
+_CALLS = {
+    sp.sin: "sine",
+    sp.cos: "cosine",
+    functions.Larger: "larger",
+    functions.Smaller: "smaller",
+    functions.IfPositive: "if_positive",
+    functions.Magnitude: "fabs",
+    functions.Nearest: "nearest",
+}
+
+
+class InfixPrinter:
+    """Prints with `spell` giving the text for each symbol."""
+
+    def __init__(self, spell: Callable[[sp.Symbol], str]) -> None:
+        self._spell = spell
+
+    def __call__(self, value: sp.Expr) -> str:
+        if value.is_Symbol:
+            return self._spell(value)
+        if value.is_Number:
+            return repr(float(value))
+        if value.is_Add:
+            return self._sum(value)
+        if value.is_Mul or value.is_Pow:
+            negative, text = self._term(value)
+            return f"-{text}" if negative else text
+        if value.func not in _CALLS:
+            raise NotImplementedError(f"kernels cannot call {value.func.__name__}")
+        return f"{_CALLS[value.func]}({', '.join(map(self, value.args))})"
+
+    def _sum(self, value: sp.Expr) -> str:
+        terms = [self._term(term) for term in value.args]
+        # Plain terms go first, so that every product can fuse with an addition.
+        terms.sort(key=lambda term: ("*" in term[1], term[0]))
+        text = "".join(f" {'-' if negative else '+'} {term}" for negative, term in terms)
+        return text[3:] if text[1] == "+" else f"-{text[3:]}"
+
+    def _term(self, value: sp.Expr) -> tuple[bool, str]:
+        """Return a product's sign and the text of its magnitude."""
+        coefficient, factors = value.as_coeff_mul(rational=False)
+        above = [] if abs(coefficient) == 1 else [repr(float(abs(coefficient)))]
+        below: list[str] = []
+        for factor in factors:
+            base, exponent = factor.as_base_exp()
+            if not (exponent.is_Rational and exponent.q <= 2):
+                raise NotImplementedError(f"kernels cannot raise to the power {exponent}")
+            text = f"sqrt({self(base)})" if exponent.q == 2 else self(base) if base.is_Atom or base.is_Function else f"({self(base)})"
+            (above if exponent.p > 0 else below).extend([text] * abs(exponent.p))
+        text = "*".join(above) or "1.0"
+        if below:
+            text += f"/{below[0]}" if len(below) == 1 else f"/({'*'.join(below)})"
+        return bool(coefficient < 0), text

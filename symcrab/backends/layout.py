@@ -1,0 +1,45 @@
+"""Where a compiled module's symbols live.
+
+Memory is one array of doubles: the hub, then each group's blocks. A block holds `WIDTH` lanes, each
+symbol's values side by side, so that a kernel's loop over a block is one run of vector instructions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+WIDTH = 4
+CACHE_LINE = 8  # doubles
+
+
+class Layout:
+    """The place in memory of each lane of each field. `fields` lists them by group, the hub first."""
+
+    def __init__(self, fields: Mapping[str, Sequence[str]], lanes: Mapping[str, int]) -> None:
+        hub, *limbs = fields
+        self._places = {name: (index, 0, 1) for index, name in enumerate(fields[hub])}
+        self.groups: list[int] = []  # the start and the number of lanes of each group, as programs take them
+        self.size = len(fields[hub])
+        for group in limbs:
+            start = -(-self.size // CACHE_LINE) * CACHE_LINE
+            block = WIDTH * len(fields[group])
+            self._places.update({name: (start + WIDTH * i, block, lanes[group]) for i, name in enumerate(fields[group])})
+            self.groups += [start, lanes[group]]
+            self.size = start + block * -(-lanes[group] // WIDTH)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def slot(self, name: str, lane: int = 0) -> int:
+        """Return the index of one lane of a field."""
+        start, block, _ = self._places[name]
+        return start + block * (lane // WIDTH) + lane % WIDTH
+
+    def lanes(self, name: str) -> int:
+        """Return how many lanes a field has."""
+        return self._places[name][2]
+
+    def slots(self, name: str) -> list[int]:
+        """Return the index of each lane of a field."""
+        start, block, lanes = self._places[name]
+        return [start + block * (lane // WIDTH) + lane % WIDTH for lane in range(lanes)]

@@ -1,0 +1,144 @@
+"""Turn foot paths into joint targets, by closed-loop differential inverse kinematics.
+
+The targets are states. They move at the weighted least-squares rate that keeps the foot on its path,
+and relax towards the initial pose in the freedom that is left. A joint's weight vanishes at its limits,
+so its target stays between them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symcrab.derivation.mechanics import Matrix, Vector
+from symcrab.derivation.poses import REFERENCE
+from symcrab.derivation.stages import Passage, add, apply, dot, symmetric, transpose
+from symcrab.derivation.tree import Body, Part, Point, Tree
+from symcrab.laws import gait as paths
+from symcrab.model.structure import HUB
+from symcrab.program.functions import IfPositive, Larger, Nearest, Smaller, clamp
+
+# Errors of the foot's position decay this many times per period.
+_RELAXATIONS_PER_PERIOD = 50
+# Damping of the least squares, relative to its trace: enough for a planar or a straightened leg.
+_DAMPING = sp.Rational(1, 10**7)
+_TINY = sp.Rational(1, 10**18)
+
+
+@dataclass
+class Steering:
+    """The rates of the steered joints' targets, and each foot's squared distance from its path [m^2]."""
+
+    rates: dict[Body, sp.Expr] = field(default_factory=dict)
+    misses: dict[Point, sp.Expr] = field(default_factory=dict)
+
+
+def steered_joints(foot: Point) -> list[Body]:
+    """Return the links whose joints steer a point, from the limb's root outward."""
+    chain, body = [], foot.body
+    for _ in range(foot.site.gait_joints):
+        chain.append(body)
+        body = body.parent
+    return chain[::-1]
+
+
+def within_limits(body: Body, target: sp.Expr) -> sp.Expr:
+    """Return a target, moved back to the joint's limit where a finite step carried it past."""
+    return clamp(target, body.parameter("lower"), body.parameter("upper")) if body.link.limited else target
+
+
+def steer(tree: Tree) -> Steering:
+    """Derive the rates of all targets at the current time."""
+    steering = Steering()
+    gait = Part(tree.writer, "gait", HUB)
+    for foot in tree.points:
+        chain = steered_joints(foot)
+        if not chain:
+            continue
+        quick = gait.name("quickness", _RELAXATIONS_PER_PERIOD / gait.parameter("period"))
+        relaxation = gait.name("relaxation", quick / (1 + tree.step * quick))  # stable at any step
+        targets = [body.state("q_target") for body in chain]
+        rests = [body.parameter("q_rest") for body in chain]
+        home, _ = _reach(foot, chain, rests, "home")
+        position, columns = _reach(foot, chain, targets, "aim")
+        offset, velocity = _path(tree, gait, foot)
+        error = foot.names("error", [h + o - p for h, o, p in zip(home, offset, position, strict=True)])
+        miss = steering.misses[foot] = foot.name("miss", dot(error, error))
+
+        pulls = [body.name("pull", relaxation * (r - t)) for body, r, t in zip(chain, rests, targets, strict=True)]
+        pulled = apply(transpose(columns), pulls)
+        wanted = foot.names("wanted", [v + relaxation * e - p for v, e, p in zip(velocity, error, pulled, strict=True)])
+        weighted = [
+            body.names("weighted", [_weight(body, target) * entry for entry in column])
+            for body, target, column in zip(chain, targets, columns, strict=True)
+        ]
+        multipliers = _damped_solve(foot, transpose(weighted), transpose(columns), wanted, miss)
+        for body, pull, column in zip(chain, pulls, weighted, strict=True):
+            steering.rates[body] = body.name("steered", pull + dot(column, multipliers))
+    return steering
+
+
+def _weight(body: Body, target: sp.Expr) -> sp.Expr:
+    if not body.link.limited:
+        return sp.S.One
+    return body.name("weight", Larger((body.parameter("upper") - target) * (target - body.parameter("lower")), 0))
+
+
+def _reach(foot: Point, chain: list[Body], q: Vector, role: str) -> tuple[Vector, Matrix]:
+    """Return the foot's position in the frame of the limb's mount, and its partial velocity per joint."""
+    poses, pose = [], REFERENCE
+    for body, coordinate in zip(chain, q, strict=True):
+        pose = pose.then(body.passage([coordinate], role))
+        poses.append(pose)
+    position = foot.names(role, pose.locate(foot.parameters("position")))
+    columns = []
+    for body, pose in zip(chain, poses, strict=True):
+        unit = body.relative([sp.S.One])
+        motion = apply(pose.rotation, unit[:3]) + apply(pose.rotation, unit[3:])
+        arm = body.names(f"{role}_arm", add(position, [-each for each in pose.origin]))
+        to_foot = Passage.of(foot.writer, body.label, arm, REFERENCE.rotation)
+        columns.append(to_foot.outward(f"{role}_column", motion)[:3])
+    return position, columns
+
+
+def _path(tree: Tree, gait: Part, foot: Point) -> tuple[Vector, Vector]:
+    """Return the foot's wanted offset from home [m] and its rate, in the frame of the limb's mount."""
+    shape = gait.parameters_of(paths.swing_path)
+    duty, frequency = shape["duty"], gait.name("frequency", 1 / gait.parameter("period"))
+    # Phase zero starts in mid-stance and phase one half in mid-swing: both straight above home.
+    turns = foot.name("turns", tree.time * frequency + foot.name("first_turn", foot.parameter("phase") + duty / 2))
+    cycle = foot.name("cycle", turns - Nearest(turns - sp.S.Half))
+    per_swing = gait.name("per_swing", 1 / (1 - duty))
+    swinging = foot.name("swinging", cycle - duty)
+    progress = foot.name("progress", swinging * per_swing)
+
+    per_fade = gait.name("per_fade", frequency / sp.Rational(str(paths.FADE_IN)))
+    faded = gait.name("faded", Smaller(Larger(tree.time * per_fade, 0), 1))
+    size = gait.name("size", gait.parameter("on") * paths.smooth_step(faded))
+    growth = gait.name("growth", gait.parameter("on") * per_fade * paths.smooth_step(faded).diff(faded))
+
+    offsets, rates = [], []
+    pairs = zip(paths.stance_path.formula(cycle, **shape), paths.swing_path.formula(progress, **shape), strict=True)
+    for quantity, (stance, swing) in zip(("ahead", "up"), pairs, strict=True):
+        full = foot.name(f"full_{quantity}", IfPositive(swinging, swing, stance))
+        slope = foot.name(f"slope_{quantity}", IfPositive(swinging, swing.diff(progress) * per_swing, stance.diff(cycle)))
+        offsets.append(foot.name(f"offset_{quantity}", size * full))
+        rates.append(foot.name(f"rate_{quantity}", growth * full + size * frequency * slope))
+    directions = transpose([foot.parameters("ahead"), foot.parameters("up")])
+    return apply(directions, offsets), apply(directions, rates)
+
+
+def _damped_solve(foot: Point, weighted: Matrix, jacobian: Matrix, wanted: Vector, miss: sp.Expr) -> Vector:
+    """Solve `(J W J' + damping) x = wanted`. Damping by the miss calms a foot that cannot reach its path."""
+    normal = foot.name_matrix("normal", symmetric(lambda i, j: dot(weighted[i], jacobian[j]), 3))
+    damping = foot.name("regulariser", _DAMPING * sp.Add(*(normal[i][i] for i in range(3))) + miss + _TINY)
+    damped = sp.Matrix(foot.name_matrix("damped", (sp.Matrix(normal) + damping * sp.eye(3)).tolist()))
+    adjugate = foot.name_matrix("adjugate", symmetric(lambda i, j: _cofactor(damped, i, j), 3))
+    scale = foot.name("per_determinant", 1 / dot(adjugate[0], list(damped.row(0))))
+    return foot.names("multiplier", [scale * each for each in apply(adjugate, wanted)])
+
+
+def _cofactor(matrix: sp.Matrix, i: int, j: int) -> sp.Expr:
+    (a, b), (c, d) = ((i + 1) % 3, (i + 2) % 3), ((j + 1) % 3, (j + 2) % 3)
+    return matrix[a, c] * matrix[b, d] - matrix[a, d] * matrix[b, c]

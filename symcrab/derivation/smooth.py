@@ -1,0 +1,108 @@
+"""The right-hand side: every law at the current state, and the rates of all continuous states."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symcrab.derivation import loads, mechanics
+from symcrab.derivation.gait import Steering, steered_joints, within_limits
+from symcrab.derivation.kane import Passages, generalized_forces
+from symcrab.derivation.mechanics import Vector
+from symcrab.derivation.poses import Kinematics
+from symcrab.derivation.stages import ZEROS, add, apply, dot
+from symcrab.derivation.tree import Body, Part, Speed, Tree
+from symcrab.model.structure import AXES
+from symcrab.program.functions import Larger, Magnitude
+
+
+def apply_laws(tree: Tree, passages: Passages, kinematics: Kinematics, steering: Steering) -> None:
+    """Assign each speed's `effort`, the forces that a run records, and the rate of every state but the speeds."""
+    writer, ledger = tree.writer, loads.Ledger(tree)
+    from_ground = generalized_forces(tree, passages, _ground_forcings(kinematics, ledger))
+    for body in tree.bodies:
+        target = body.state("q_target") if body in steering.rates else None
+        for speed, error in zip(body.speeds, loads.servo_errors(body, target), strict=True):
+            torque = speed.name("actuator", loads.actuator(speed, error, speed.u))
+            passive, elastic = _passive_effort(speed)
+            loss = speed.name("loses", passive - elastic)
+            writer.assign(speed.effort, from_ground[speed] + torque + passive)
+            writer.assign(speed.state("torque"), torque)
+            writer.assign(speed.state("loss"), loss)
+            ledger.work(speed, torque * speed.u)
+            ledger.energy("dissipated", speed.group, -loss * speed.u)
+        for coordinate, rate in zip(body.q, _coordinate_rates(body, passages), strict=True):
+            _assign_rate(tree, coordinate, rate)
+        if target is not None:
+            _assign_rate(tree, target, steering.rates[body])
+    for state, power in ledger.sums().items():
+        _assign_rate(tree, state, power)
+    for foot, miss in steering.misses.items():
+        writer.assign(foot.variable("off_path"), miss)
+
+
+def _assign_rate(tree: Tree, state: sp.Symbol, rate: sp.Expr) -> None:
+    tree.writer.assign(tree.writer.variable(f"{state.name}_rate", tree.writer.group_of[state]), rate)
+
+
+def _ground_forcings(kinematics: Kinematics, ledger: loads.Ledger) -> dict[Body, Vector]:
+    forcings: dict[Body, Vector] = {}
+    for contact in kinematics.contacts:
+        point, velocity = contact.point, contact.velocity
+        law = loads.ground(point)
+        normal = point.name("normal", law.push(contact.depth, -velocity[2]))
+        slip = loads.slip_speed(point, velocity)
+        drag = loads.drag(point, normal, slip)
+        force = point.names("ground", [-drag * velocity[0], -drag * velocity[1], normal])
+        for axis, component in zip(AXES, force, strict=True):
+            point.writer.assign(point.state(f"force_{axis}"), component)
+        point.writer.assign(point.state("slip"), slip)
+        ledger.energy("dissipated", point.group, law.elastic(contact.depth) * velocity[2] - dot(force, velocity))
+        ledger.impulse(point, normal)
+        forcing = contact.passage.inward("forcing", [*force, *ZEROS[3:]])
+        forcings[point.body] = add(forcings.get(point.body, ZEROS), forcing)
+    return forcings
+
+
+def _passive_effort(speed: Speed) -> tuple[sp.Expr, sp.Expr]:
+    """Return the effort of the damper and the stops, and its elastic part."""
+    body, effort = speed.body, loads.damper(speed, speed.u)
+    if not body.link.limited:
+        return speed.name("passive", effort), sp.S.Zero
+    stop = loads.Stop(body)
+    side = stop.nearer_side(body.q[0])
+    depth = stop.depth(body.q[0], side)
+    return speed.name("passive", effort - side * stop.push(depth, side * speed.u)), -side * stop.elastic(depth)
+
+
+def _coordinate_rates(body: Body, passages: Passages) -> list[sp.Expr]:
+    u = [speed.u for speed in body.speeds]
+    if len(u) == 1:
+        return u
+    turning = mechanics.quaternion_rate().column(body.q[-4:], u[-3:])
+    return apply(passages[body].rotation, u[:3]) + turning if body.link.motion == "free" else turning
+
+
+def normalized(part: Part, quaternion: Vector) -> list[sp.Expr]:
+    """Return a quaternion scaled to unit length."""
+    scale = part.name("per_length", 1 / sp.sqrt(dot(quaternion, quaternion)))
+    return part.names("unit", [scale * each for each in quaternion], "wxyz")
+
+
+def keep_peak(tree: Tree, peak: sp.Symbol, value: sp.Expr) -> None:
+    """Raise a state to the magnitude of `value`, where that is the larger."""
+    tree.writer.assign(peak, Larger(peak, Magnitude(value)))
+
+
+def tidy(tree: Tree) -> None:
+    """After a step on the right-hand side: restore unit quaternions and targets' limits, and note peaks."""
+    for body in tree.bodies:
+        if len(body.q) > 1:
+            for coordinate, value in zip(body.q[-4:], normalized(body, body.q[-4:]), strict=True):
+                tree.writer.assign(coordinate, value)
+    for speed in tree.speeds:
+        keep_peak(tree, speed.variable("peak"), speed.state("torque"))
+    for foot in tree.points:
+        for body in steered_joints(foot):
+            tree.writer.assign(body.state("q_target"), within_limits(body, body.state("q_target")))
+        if foot.site.gait_joints:
+            keep_peak(tree, foot.variable("worst_miss"), foot.variable("off_path"))

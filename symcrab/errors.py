@@ -1,0 +1,51 @@
+"""Everything that symcrab raises on purpose, one type per cause."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+class SymcrabError(Exception):
+    """Base of symcrab's errors."""
+
+
+class InputError(SymcrabError, ValueError):
+    """A file, an argument or an array cannot be used. Commands exit with status 2."""
+
+
+class BuildError(SymcrabError, RuntimeError):
+    """The equations could not be compiled. Commands exit with status 1."""
+
+
+class DivergenceError(SymcrabError, ArithmeticError):
+    """A run stopped at `time` [s]. `run` holds the samples taken until then."""
+
+    def __init__(self, message: str, time: float, run: xr.Dataset) -> None:
+        super().__init__(message)
+        self.time = time
+        self.run = run
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.time, self.run)
+
+
+class SymcrabWarning(UserWarning):
+    """A run finished, but probably not as its author meant."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return the remedy for an unknown name: the nearest known one, or else a short list."""
+    names = list(known)
+    by_folded = {candidate.casefold(): candidate for candidate in names}
+    near = difflib.get_close_matches(name[:200].casefold(), by_folded, n=1)
+    if near:
+        return f"did you mean {by_folded[near[0]]!r}?"
+    if not names:
+        return "there are none to choose from"
+    shown = 12
+    return "choose from " + ", ".join(map(repr, names[:shown])) + (", ..." if len(names) > shown else "")

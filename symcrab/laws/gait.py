@@ -1,0 +1,26 @@
+"""Where a periodic gait wants a foot."""
+
+from __future__ import annotations
+
+from symcrab.laws.law import Value, law
+
+# The part of the first period over which the path grows from a point to its full size.
+FADE_IN = 0.1
+
+
+@law(duty="", stride="m", lift="m")
+def stance_path(cycle: Value, *, duty: Value, stride: Value, lift: Value) -> tuple[Value, Value]:
+    """Return (ahead, up) [m] from the foot's home, for `cycle` in [0, duty]: the body passes over it."""
+    return stride * (duty / 2 - cycle), 0 * lift
+
+
+@law(duty="", stride="m", lift="m")
+def swing_path(progress: Value, *, duty: Value, stride: Value, lift: Value) -> tuple[Value, Value]:
+    """Return (ahead, up) [m] for `progress` in [0, 1]. The foot leaves and meets the ground at rest on it."""
+    carried_back = duty / 2 + (1 - duty) * progress
+    return stride * (smooth_step(progress) - carried_back), 16 * lift * progress**2 * (1 - progress) ** 2
+
+
+def smooth_step(progress: Value) -> Value:
+    """Rise from 0 to 1 with no speed or acceleration at either end."""
+    return progress**3 * (10 - 15 * progress + 6 * progress**2)

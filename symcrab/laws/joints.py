@@ -1,0 +1,23 @@
+"""Efforts at a joint: N m about a hinge, N along a slide."""
+
+from __future__ import annotations
+
+from symcrab.laws.law import Value, law
+
+
+@law(kp="{effort}/{q}", kd="{effort} s/{q}", torque="{effort}")
+def servo(error: Value, speed: Value, *, kp: Value, kd: Value, torque: Value) -> Value:
+    """Return the actuator's effort: a constant, and PD control on `error`, the target less the coordinate."""
+    return torque + kp * error - kd * speed
+
+
+@law(damping="{effort} s/{q}")
+def damper(speed: Value, *, damping: Value) -> Value:
+    """Return the effort of viscous friction."""
+    return -damping * speed
+
+
+@law(stop_stiffness="{effort}/{q}", stop_damping="{effort} s/{q}")
+def stop_push(depth: Value, rate: Value, *, stop_stiffness: Value, stop_damping: Value) -> Value:
+    """Return the effort with which a stop resists `depth` past a limit. It acts only while positive."""
+    return stop_stiffness * depth + stop_damping * rate

@@ -1,0 +1,12 @@
+"""Sizes beyond which input is refused at once. docs/model-files.md lists them."""
+
+MAX_FILE_BYTES = 4 * 2**20
+MAX_NESTING = 16  # of tables and arrays in one file
+MAX_EXTENDS = 16  # files in one chain of `extends`
+MAX_BODIES = 5000  # after limbs are expanded
+MAX_POINTS = 20_000
+MAX_SCENARIOS = 1000
+MAX_NAME_LENGTH = 200
+MAX_DERIVED_LINKS = 500  # limbs that share a kernel count once
+MAX_RECORDED_VALUES = 500_000_000  # 4 GB
+MAX_STEPS = 10**12

@@ -1,0 +1,1 @@
+"""What a mechanism is: frozen, validated data."""

@@ -1,0 +1,75 @@
+"""Gains and ground properties for a model that states none, scaled to its mass and size."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from symcrab.model import schema
+from symcrab.model.nodes import Node
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a joint or a contact takes where it has no value of its own, by the name of the parameter."""
+
+    values: dict[str, float]
+    declares_gains: bool
+    size: float  # [m]
+
+    @classmethod
+    def of(cls, document: schema.Document, world: Node, nodes: list[Node]) -> Defaults:
+        """Fill in what the document leaves out. docs/model-files.md states these rules."""
+        mass, size = sum(node.mass.mass for node in nodes) or 1.0, _reach(world) or 1.0
+        weight, lag = mass * schema.STANDARD_GRAVITY, math.sqrt(size / schema.STANDARD_GRAVITY) / 30
+        joints = [node.body.table.joint for node in nodes if node.body]
+        declares_gains = any(each.kp is not None or each.kd is not None for each in [document.control, *joints])
+        kp = 10 * weight * size
+        ground, stops = _given(document.ground.stiffness, 500 * weight / size), _given(document.stops.stiffness, 10 * kp)
+        values = {
+            "ground.stiffness": ground,
+            "ground.damping": _given(document.ground.damping, math.sqrt(ground * mass) / 2),
+            "control.kp": _given(document.control.kp, 0.0 if declares_gains else kp),
+            "control.kd": _given(document.control.kd, 0.0 if declares_gains else kp * lag),
+            "stops.stiffness": stops,
+            "stops.damping": _given(document.stops.damping, stops * lag),
+        }
+        return cls(values, declares_gains, size)
+
+    def for_joint(self, node: Node) -> dict[str, float]:
+        """Return the parameters of a joint's laws. On a slide, the model's defaults act at a lever of its size."""
+        assert node.body is not None
+        joint, scale = node.body.table.joint, self.size**-2 if node.motion == "slide" else 1.0
+        return {
+            "kp": _given(joint.kp, scale * self.values["control.kp"]),
+            "kd": _given(joint.kd, scale * self.values["control.kd"]),
+            "stop_stiffness": _given(joint.stop_stiffness, scale * self.values["stops.stiffness"]),
+            "stop_damping": _given(joint.stop_damping, scale * self.values["stops.damping"]),
+            "damping": joint.damping,
+            "armature": joint.armature,
+        }
+
+    def for_contact(self, point: schema.Point, ground: schema.Ground) -> dict[str, float]:
+        """Return the parameters of a contact's laws."""
+        return {
+            "stiffness": _given(point.stiffness, self.values["ground.stiffness"]),
+            "damping": _given(point.damping, self.values["ground.damping"]),
+            "friction": _given(point.friction, ground.friction),
+            "slip_speed": ground.slip_speed,
+        }
+
+
+def _given(value: float | None, otherwise: float) -> float:
+    return otherwise if value is None else value
+
+
+def _reach(world: Node) -> float:
+    """Return the longest way from a first joint, through the joints beyond it, to the far side of a body."""
+    longest = 0.0
+    waiting = [(node, 0.0) for node in world.children]
+    for node, distance in waiting:  # grows as it is walked
+        mass, center, inertia = node.mass
+        extent = math.hypot(*center) + (math.sqrt(2 * inertia.trace() / mass) if mass else 0.0)
+        longest = max(longest, distance + extent)
+        waiting.extend((child, distance + math.hypot(*child.frame.origin)) for child in node.children)
+    return longest

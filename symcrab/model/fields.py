@@ -1,0 +1,166 @@
+"""The kinds of value that a model file's tables hold."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, PlainValidator, ValidationInfo, model_validator
+from pydantic_core import CoreSchema, core_schema
+
+from symcrab.errors import suggest
+from symcrab.limits import MAX_NAME_LENGTH
+from symcrab.model.structure import AXES
+from symcrab.model.units import to_si
+
+Triple = tuple[float, float, float]
+
+
+def joint_unit(template: str, slides: bool) -> str:
+    """Fill in the units of a joint's coordinate, effort and armature."""
+    if slides:
+        return template.format(q="m", effort="N", armature="kg")
+    return template.format(q="rad", effort="N m", armature="kg m^2")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Marks a key as a parameter: a number in `unit`, or a list with one for each of `components`."""
+
+    unit: str
+    sign: Literal["any", "positive", "not negative"] = "any"
+    components: tuple[str, ...] = ()
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.with_info_plain_validator_function(self._validate)
+
+    def _validate(self, value: object, info: ValidationInfo) -> object:
+        if value is None:
+            raise ValueError("needs a value")
+        unit = joint_unit(self.unit, (info.data or {}).get("type") == "prismatic") if "{" in self.unit else self.unit
+        if not self.components:
+            return self._number(value, unit)
+        return tuple(self._number(each, unit) for each in self.entries(value))
+
+    def entries(self, value: object) -> list[Any]:
+        """Return a list's entries, one for each component."""
+        if isinstance(value, list | tuple | np.ndarray) and len(value) == len(self.components):
+            return list(value)
+        raise ValueError(f"expected a list of [{', '.join(self.components)}], not {reprlib.repr(value)}")
+
+    def _number(self, value: object, unit: str) -> float:
+        number = to_si(value, unit)
+        if (self.sign == "positive" and number <= 0) or (self.sign == "not negative" and number < 0):
+            raise ValueError(f"is {value!r}, but must be {'above zero' if self.sign == 'positive' else 'zero or more'}")
+        return number
+
+
+class Direction(Quantity):
+    """A list of three numbers that are not all zero, or an axis by name, such as "-y"."""
+
+    def __init__(self) -> None:
+        super().__init__("", components=AXES)
+
+    def entries(self, value: object) -> list[Any]:
+        if not isinstance(value, str):
+            return super().entries(value)
+        axis = value.strip().lower().removeprefix("+")
+        if axis.removeprefix("-") not in AXES:
+            raise ValueError(f'expected "x", "y", "z", "-x", "-y", "-z" or three numbers, not {reprlib.repr(value)}')
+        return [(-1.0 if axis[0] == "-" else 1.0) if axis[-1] == each else 0.0 for each in AXES]
+
+    def _validate(self, value: object, info: ValidationInfo) -> object:
+        direction = super()._validate(value, info)
+        if direction == (0, 0, 0):
+            raise ValueError('has no direction; give a list that is not all zeros, or "x", "y" or "z"')
+        return direction
+
+
+class Inertia(Quantity):
+    """The entries of an inertia tensor. Three numbers mean that the other three are zero."""
+
+    def entries(self, value: object) -> list[Any]:
+        if isinstance(value, list | tuple | np.ndarray) and len(value) == len(AXES):
+            return [*value, 0.0, 0.0, 0.0]
+        return super().entries(value)
+
+
+class Position(Quantity):
+    """Three lengths, or "tip" for the far end of a body's shape."""
+
+    def __init__(self) -> None:
+        super().__init__("m", components=AXES)
+
+    def _validate(self, value: object, info: ValidationInfo) -> object:
+        return value if isinstance(value, str) and value == "tip" else super()._validate(value, info)
+
+
+def _check_name(name: object) -> str:
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise ValueError(f"a name must be a text of 1 to {MAX_NAME_LENGTH} characters, not {reprlib.repr(name)}")
+    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in name):
+        raise ValueError(f"the name {name!r} has a character that no results file can hold; remove it")
+    return name
+
+
+Name = Annotated[str, PlainValidator(_check_name)]
+
+
+def dotted(values: object) -> dict[str, Any]:
+    """Return a table by dotted name, whether its keys were quoted (`"base.z"`) or nested (`base.z`)."""
+    if not isinstance(values, Mapping):
+        raise ValueError(f"expected a table of names and values, not {reprlib.repr(values)}")
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            flat.update({f"{name}.{inner}": each for inner, each in dotted(value).items()})
+        else:
+            flat[str(name)] = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    return flat
+
+
+Assignments = Annotated[dict[str, Any], PlainValidator(dotted)]
+
+
+class UnknownKeyError(ValueError):
+    """A table has a key that it does not know."""
+
+    def __init__(self, key: str, remedy: str) -> None:
+        super().__init__(f"unknown key; {remedy}")
+        self.key = key
+
+
+class Table(BaseModel):
+    """A table of a model file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            for key in data:
+                if key not in cls.__pydantic_fields__:
+                    raise UnknownKeyError(str(key), suggest(str(key), cls.__pydantic_fields__))
+        return data
+
+    def unused_keys(self) -> frozenset[str]:
+        """Return the keys that mean nothing beside this table's other values."""
+        return frozenset()
+
+    def refuse_unused_keys(self, what: str) -> None:
+        """Raise if a key was given that would be ignored."""
+        if unused := sorted(self.model_fields_set & self.unused_keys()):
+            raise ValueError(f"{what} has no use for {', '.join(map(repr, unused))}; remove it")
+
+
+@cache
+def quantities_of(table: type[Table]) -> dict[str, Quantity]:
+    """Return the keys of a table that are parameters."""
+    return {
+        key: mark for key, field in table.model_fields.items() for mark in field.metadata if isinstance(mark, Quantity)
+    }

@@ -1,0 +1,105 @@
+"""Frames and mass distributions as numbers. A rotation matrix has the inner frame's axes as its columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+IDENTITY: Array = np.eye(3)
+ZERO: Array = np.zeros(3)
+IDENTITY.flags.writeable = ZERO.flags.writeable = False
+
+
+class Frame(NamedTuple):
+    """A frame's origin [m] and rotation in an outer frame."""
+
+    origin: Array = ZERO
+    rotation: Array = IDENTITY
+
+    def locate(self, position: Array) -> Array:
+        """Return a position in this frame as one in the outer frame."""
+        return position if self is SAME else self.origin + self.rotation @ position
+
+    def then(self, inner: Frame) -> Frame:
+        """Return a frame that is given in this one, in the outer frame."""
+        return inner if self is SAME else Frame(self.locate(inner.origin), self.rotation @ inner.rotation)
+
+
+SAME = Frame()
+
+
+class Mass(NamedTuple):
+    """A mass [kg], its centre [m], and its inertia tensor about that centre [kg m^2]."""
+
+    mass: float = 0.0
+    center: Array = ZERO
+    inertia: Array = 0 * IDENTITY
+
+    def placed(self, frame: Frame) -> Mass:
+        """Return this distribution, which is given in `frame`, in the outer frame."""
+        if frame is SAME:
+            return self
+        return Mass(self.mass, frame.locate(self.center), frame.rotation @ self.inertia @ frame.rotation.T)
+
+    def inertia_about(self, point: Array) -> Array:
+        """Return the inertia tensor about a point."""
+        arm = self.center - point
+        shifted: Array = self.inertia + self.mass * (arm @ arm * IDENTITY - np.outer(arm, arm))
+        return shifted
+
+    def joined(self, other: Mass) -> Mass:
+        """Return the two as one rigid body."""
+        if other.mass == 0:
+            return self
+        mass = self.mass + other.mass
+        center = self.center + other.mass / mass * (other.center - self.center)
+        return Mass(mass, center, self.inertia_about(center) + other.inertia_about(center))
+
+
+def unit(vector: Sequence[float]) -> Array:
+    """Return a vector scaled to length one."""
+    return np.array(vector) / math.hypot(*vector)
+
+
+def rotation_from_angles(angles: Sequence[float]) -> Array:
+    """Return the turn by roll about x, then pitch about y, then yaw about z, all axes of the outer frame."""
+    if not any(angles):
+        return IDENTITY
+    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in angles)
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+            [-sp, cp * sr, cp * cr],
+        ]
+    )
+
+
+def quaternion_from_angles(angles: Sequence[float]) -> tuple[float, float, float, float]:
+    """Return the same turn as `rotation_from_angles`, as (w, x, y, z)."""
+    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle / 2), math.sin(angle / 2)) for angle in angles)
+    return (
+        cr * cp * cy + sr * sp * sy,
+        sr * cp * cy - cr * sp * sy,
+        cr * sp * cy + sr * cp * sy,
+        cr * cp * sy - sr * sp * cy,
+    )
+
+
+def aligned(axis: int, direction: Array) -> Array:
+    """Return a rotation whose column `axis` is the unit vector `direction`, and is as near the identity as suits."""
+    if direction[axis] == 1 and not direction[axis - 1] and not direction[axis - 2]:
+        return IDENTITY
+    start = IDENTITY.copy()
+    if direction[axis] < 0:  # half a turn first, since the shortest way is ill-defined near the opposite
+        start[:, [axis, (axis + 1) % 3]] *= -1
+    halfway = start[:, axis] + direction
+    shortest = IDENTITY - np.outer(halfway, halfway) / (1 + abs(direction[axis])) + 2 * np.outer(direction, start[:, axis])
+    rotation: Array = shortest @ start
+    return rotation

@@ -1,0 +1,189 @@
+"""Split a tree into a hub and groups of like limbs, and its numbers into structure and per-lane values.
+
+Sibling subtrees with the same joints, limits and points form a group, one lane each. Every link's frame
+is turned so that its joint lies along a coordinate axis, which is all that the derivation handles.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from symcrab.limits import MAX_DERIVED_LINKS
+from symcrab.model.defaults import Defaults
+from symcrab.model.document import Fault
+from symcrab.model.geometry import Array, aligned
+from symcrab.model.nodes import Mark, Node
+from symcrab.model.schema import Document
+from symcrab.model.structure import AXES, HUB, SYMMETRIC, WORLD, Link, Site, Structure
+
+# Smaller parts of a vector or a matrix are the rounding of sines and cosines.
+_ROUNDING = 4e-16
+_ROWS, _COLUMNS = ([AXES.index(pair[side]) for pair in SYMMETRIC] for side in (0, 1))
+
+
+class Lanes:
+    """A structure, and by `<label>_<quantity>` the value of each of its parameters in each lane."""
+
+    def __init__(self, document: Document, world: Node, defaults: Defaults) -> None:
+        self.values: dict[str, list[float]] = {}
+        self.counts = {HUB: 1}
+        self.owners: dict[str, list[str]] = {HUB: [HUB]}  # by label, the public name in each lane
+        self.nodes: dict[Node, tuple[str, int]] = {}  # label and lane
+        self.points: dict[str, tuple[str, int]] = {}
+        self._document, self._defaults = document, defaults
+        self._labels = {HUB, "gait", "si"}  # si_lower and si_upper are macros of the C library
+        self._alignments: dict[Node, Array] = {}
+        self._folded: list[tuple[str, int]] = []
+
+        kinds = _kinds(world)
+        links: list[Link] = []
+        waiting: list[tuple[list[Node], int, str]] = [([world], -1, HUB)]
+        while waiting:
+            nodes, parent, group = waiting.pop()
+            links.append(self._link(nodes, parent, group))
+            if len(links) > MAX_DERIVED_LINKS + 1:
+                raise Fault((), f"has more than {MAX_DERIVED_LINKS} distinct joints, which is the limit; split the model")
+            waiting += [(each, len(links) - 1, name) for each, name in self._branches(nodes, group, kinds)][::-1]
+        self.structure = Structure(tuple(links))
+
+        self._put(WORLD, "gravity", AXES, np.array([document.gravity]))
+        if document.gait:
+            self.values |= {f"gait_{key}": [value] for key, value in document.gait}
+
+    def _branches(self, nodes: list[Node], group: str, kinds: dict[Node, int]) -> list[tuple[list[Node], str]]:
+        """Return the children of a link, each as its node in every lane and its group."""
+        if group != HUB:
+            return [(list(each), group) for each in zip(*(node.children for node in nodes), strict=True)]
+        alike = defaultdict(list)
+        for child in nodes[0].children:
+            alike[kinds[child]].append(child)
+        return [(each, self._group(each) if len(each) > 1 else HUB) for each in alike.values()]
+
+    def _group(self, roots: list[Node]) -> str:
+        body = roots[0].body
+        assert body is not None
+        label = self._label(body.path[1] if body.limb else "limbs", [root.name for root in roots])
+        self.counts[label] = len(roots)
+        return label
+
+    def _label(self, name: str, owners: list[str]) -> str:
+        """Return an identifier like `name`, with no underscore, so that `<label>_<quantity>` is never ambiguous."""
+        first, *rest = re.findall(r"[A-Za-z0-9]+", unicodedata.normalize("NFKD", name)) or [""]
+        stem = (first + "".join(word[0].upper() + word[1:] for word in rest))[:24]
+        stem = stem if stem[:1].isalpha() else f"part{stem}"
+        label = stem if stem not in self._labels else f"{stem}n{len(self._labels)}"
+        while label in self._labels:
+            label += "n"
+        self._labels.add(label)
+        self.owners[label] = owners
+        return label
+
+    def _link(self, nodes: list[Node], parent: int, group: str) -> Link:
+        first = nodes[0]
+        label = self._label(first.body.short_name if first.body else WORLD, [node.name for node in nodes])
+        axis = int(np.argmax(np.abs(first.axis)))
+        for lane, node in enumerate(nodes):
+            self.nodes[node] = (label, lane)
+            self._alignments[node] = aligned(axis, node.axis)
+        own = np.array([self._alignments[node] for node in nodes])
+        self._folded = []
+
+        masses = [node.mass for node in nodes]
+        massless = not any(each.mass for each in masses)
+        self._put_named(label, [{"mass": each.mass} for each in masses], foldable=["mass"])
+        self._put(label, "center", AXES, _expressed(own, [each.center for each in masses]), fold=(0,))
+        self._put_tensor(label, "inertia", own, [each.inertia for each in masses], fold_diagonal=massless)
+        if first.parent:
+            outer = np.array([self._alignments[node.parent] for node in nodes if node.parent])
+            self._put(label, "offset", AXES, _expressed(outer, [node.frame.origin for node in nodes]), fold=(0,))
+            mounts = outer.transpose(0, 2, 1) @ np.array([node.frame.rotation for node in nodes]) @ own
+            mounts = np.where(np.abs(np.abs(mounts) - 1) < _ROUNDING, np.sign(mounts), mounts)
+            entries = [f"{row}_{column}" for row in AXES for column in AXES]
+            self._put(label, "mount", entries, mounts.reshape(-1, 9), fold=(0, 1, -1))
+            self._put_named(label, [self._defaults.for_joint(node) for node in nodes], foldable=["armature"])
+        if first.limits:
+            self._put_named(label, [dict(zip(("lower", "upper"), node.limits or (), strict=True)) for node in nodes])
+        sites = [self._site(nodes, marks, own) for marks in zip(*(node.marks for node in nodes), strict=True)]
+        return Link(label, parent, group, first.motion, axis, bool(first.limits), tuple(self._folded), tuple(sites))
+
+    def _site(self, nodes: list[Node], marks: Sequence[Mark], own: Array) -> Site:
+        first = marks[0]
+        label = self._label(first.point.short_name, [mark.point.name for mark in marks])
+        self.points |= {mark.point.name: (label, lane) for lane, mark in enumerate(marks)}
+        positions = [mark.frame.locate(mark.point.position) for mark in marks]
+        self._put(label, "position", AXES, _expressed(own, positions), fold=(0,))
+        tables = [mark.point.table for mark in marks]
+        if first.surface != "none":
+            self._put_named(label, [self._defaults.for_contact(table, self._document.ground) for table in tables])
+        if first.surface == "sphere":
+            self._put_named(label, [{"radius": table.radius or 0.0} for table in tables])
+        if first.surface == "ellipsoid":
+            spreads = [
+                mark.frame.rotation @ (np.diag(np.square(table.size or ())) / 4) @ mark.frame.rotation.T
+                for mark, table in zip(marks, tables, strict=True)
+            ]
+            self._put_tensor(label, "spread", own, spreads, fold_diagonal=False)
+        if first.steered:
+            steered = [mark.steered for mark in marks if mark.steered]
+            mounts = np.array([self._alignments[_ancestor(node, first.steered.joints)] for node in nodes])
+            self._put(label, "ahead", AXES, _expressed(mounts, [each.ahead for each in steered]))
+            self._put(label, "up", AXES, _expressed(mounts, [each.up for each in steered]))
+            self._put_named(label, [{"phase": each.phase} for each in steered])
+        return Site(label, first.surface, first.steered.joints if first.steered else 0)
+
+    def _put(
+        self, label: str, quantity: str, suffixes: Iterable[str], rows: Array, fold: tuple[int, ...] = ()
+    ) -> None:
+        """Store a vector per lane. A component is folded where all lanes have the same one of the values `fold`."""
+        for suffix, values in zip(suffixes, _without_rounding(rows).T.tolist(), strict=True):
+            self._store(f"{label}_{quantity}_{suffix}", values, fold)
+
+    def _put_tensor(self, label: str, quantity: str, own: Array, tensors: list[Array], fold_diagonal: bool) -> None:
+        rows = _without_rounding((own.transpose(0, 2, 1) @ np.array(tensors) @ own)[:, _ROWS, _COLUMNS])
+        for (i, j), values in zip(SYMMETRIC, rows.T.tolist(), strict=True):
+            self._store(f"{label}_{quantity}_{i}{j}", values, (0,) if i != j or fold_diagonal else ())
+
+    def _put_named(self, label: str, lanes: list[dict[str, float]], foldable: Sequence[str] = ()) -> None:
+        for quantity in lanes[0]:
+            self._store(f"{label}_{quantity}", [each[quantity] for each in lanes], (0,) if quantity in foldable else ())
+
+    def _store(self, name: str, values: list[float], fold: tuple[int, ...]) -> None:
+        if values[0] in fold and values.count(values[0]) == len(values):
+            self._folded.append((name, int(values[0])))
+        else:
+            self.values[name] = values
+
+
+def _without_rounding(rows: Array) -> Array:
+    sizes = np.abs(rows)
+    return np.where(sizes <= _ROUNDING * sizes.max(axis=1, keepdims=True), 0.0, rows)
+
+
+def _expressed(rotations: Array, vectors: list[Array]) -> Array:
+    """Return each lane's vector along the axes of that lane's rotation."""
+    return (np.array(vectors)[:, None, :] @ rotations)[:, 0]
+
+
+def _ancestor(node: Node, generations: int) -> Node:
+    for _ in range(generations):
+        node = node.parent or node
+    return node
+
+
+def _kinds(world: Node) -> dict[Node, int]:
+    """Number each subtree, so that those which can share a kernel have the same number."""
+    ordered = [world]
+    for node in ordered:  # grows as it is walked
+        ordered.extend(node.children)
+    numbers: dict[object, int] = {}
+    kinds: dict[Node, int] = {}
+    for node in reversed(ordered):
+        marks = tuple((mark.surface, mark.steered.joints if mark.steered else 0) for mark in node.marks)
+        signature = (node.motion, node.limits is None, marks, tuple(kinds[child] for child in node.children))
+        kinds[node] = numbers.setdefault(signature, len(numbers))
+    return kinds

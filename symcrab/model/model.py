@@ -1,0 +1,195 @@
+"""A validated mechanism, and the scenarios that it can be run in."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from pydantic import ValidationError
+
+from symcrab.errors import InputError, suggest
+from symcrab.model import schema
+from symcrab.model.bodies import flatten
+from symcrab.model.coordinates import Coordinates, in_si
+from symcrab.model.defaults import Defaults
+from symcrab.model.document import Fault, Path, first_fault, validate
+from symcrab.model.fields import dotted
+from symcrab.model.lanes import Lanes
+from symcrab.model.nodes import build_nodes
+from symcrab.model.parameters import Parameters
+
+_DROP_HEIGHT = 0.2  # [m]
+
+
+class Mechanism:
+    """All that follows from a document. Internal: users hold a `Model`."""
+
+    def __init__(self, document: schema.Document) -> None:
+        self.document = document
+        self.bodies = flatten(document)
+        self.world, self.nodes = build_nodes(self.bodies, document.gait)
+        self.coordinates = Coordinates(self.nodes)
+        self.defaults = Defaults.of(document, self.world, self.nodes)
+        self.floats = self.nodes[0].motion == "free"
+        self.contacts = [point.name for body in self.bodies for point in body.points if point.table.contact]
+        scenarios = dict(document.scenarios)
+        if self.floats:
+            on_ground = bool(self.contacts)
+            for name, height in (("stand", 0.0), ("drop", _DROP_HEIGHT)):
+                clearance = {"clearance": height} if on_ground else {}
+                scenarios.setdefault(name, schema.Scenario.model_validate({"duration": 2, "drive": "hold", **clearance}))
+        self.scenarios = {
+            name: self.resolve(scenario, ("scenarios", name))
+            for name, scenario in (scenarios or {"default": schema.Scenario()}).items()
+        }
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        """The document's numbers by name."""
+        return Parameters(self.document)
+
+    @cached_property
+    def lanes(self) -> Lanes:
+        """The structure to derive, and the numbers for its lanes."""
+        return Lanes(self.document, self.world, self.defaults)
+
+    @cached_property
+    def json(self) -> str:
+        """The document as text, in SI units and with templates filled in."""
+        return json.dumps(self.tables(), ensure_ascii=False)
+
+    def tables(self) -> dict[str, Any]:
+        """Return the document as plain tables that a model can be made from."""
+        return self.document.model_dump(exclude_unset=True, exclude_none=True)
+
+    def resolve(self, scenario: schema.Scenario, path: Path) -> schema.Scenario:
+        """Check a scenario against the mechanism. Returns it in SI units, with its drive and method chosen."""
+        drive = scenario.drive or ("hold" if self.defaults.declares_gains else "off")
+        if drive == "gait" and self.document.gait is None:
+            raise Fault([*path, "drive"], 'the model has no gait; add a [gait] table, or choose "hold"')
+        if scenario.clearance is not None and not (self.floats and self.contacts):
+            raise Fault([*path, "clearance"], "needs a free base and a contact; remove it")
+        try:
+            if scenario.parameters:
+                self.parameters.expand(scenario.parameters)
+        except Fault as fault:
+            raise Fault([*path, "parameters"], str(fault)) from None
+        initial = in_si(scenario.initial, self.coordinates.state_units, (*path, "initial"))
+        self.coordinates.initial_state(initial)
+        stiff = self.contacts or drive != "off" or any(node.limits for node in self.nodes)
+        return scenario.model_copy(
+            update={
+                "drive": drive,
+                "method": scenario.method or ("implicit" if stiff else "rk4"),
+                "clearance": None if self.floats and self.nodes[0].coordinates[2] in initial else scenario.clearance,
+                "initial": initial,
+                "torques": in_si(scenario.torques, self.coordinates.effort_units, (*path, "torques")),
+            }
+        )
+
+
+class Model:
+    """A mechanism: frozen, validated data. `symcrab.load` makes one."""
+
+    def __init__(self, tables: Mapping[str, Any], source: str = "model") -> None:
+        self._source = source
+        try:
+            self._mechanism = Mechanism(validate(tables))
+        except Fault as fault:
+            raise fault.in_source(source, tables) from None
+
+    @property
+    def name(self) -> str:
+        """The model's name."""
+        return self._mechanism.document.name
+
+    @property
+    def mass(self) -> float:
+        """The mass of all bodies [kg]."""
+        return sum(body.mass.mass for body in self._mechanism.bodies)
+
+    @property
+    def scenarios(self) -> tuple[str, ...]:
+        """The names of the scenarios. The first is the default."""
+        return tuple(self._mechanism.scenarios)
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """Each number by its dotted name, in SI units. This is a copy: change them with `with_parameters`."""
+        try:
+            return self._mechanism.parameters.values(self._mechanism.defaults.values)
+        except Fault as fault:
+            raise fault.in_source(self._source) from None
+
+    def with_parameters(self, changes: Mapping[str, Any]) -> Model:
+        """Return a model with other numbers, which also hold in scenarios that set the same ones.
+
+        A `*` in a name stands for any text between two dots. Values are SI numbers, or texts such as "50 mm".
+        """
+        try:
+            parameters, tables = self._mechanism.parameters, self._mechanism.tables()
+            expanded = parameters.expand(dotted(changes))
+            parameters.write(tables, expanded)
+        except Fault as fault:
+            raise fault.in_source(self._source) from None
+        except ValueError as error:
+            raise InputError(f"{self._source}: parameters: {error}") from None
+        for scenario in tables.get("scenarios", {}).values():
+            if scenario.get("parameters"):
+                own = parameters.expand(scenario["parameters"])
+                scenario["parameters"] = {name: value for name, value in own.items() if name not in expanded}
+        changed = Model.__new__(Model)
+        changed._source = self._source
+        try:
+            changed._mechanism = Mechanism(validate(tables))
+        except Fault as fault:
+            name = parameters.name_at(fault.path)
+            raise (Fault((), f"parameter {name!r}: {fault}") if name else fault).in_source(self._source) from None
+        return changed
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the tables of an equivalent model file, in SI units, which `symcrab.load` accepts."""
+        return dict(json.loads(self._mechanism.json))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._mechanism.json == other._mechanism.json
+
+    def __hash__(self) -> int:
+        return hash(self._mechanism.json)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._mechanism.tables(), self._source)
+
+    def __repr__(self) -> str:
+        mechanism = self._mechanism
+        return f"<Model {self.name!r}: {len(mechanism.bodies)} bodies, {len(mechanism.coordinates.u_units)} speeds>"
+
+
+def mechanism_of(model: Model) -> Mechanism:
+    """Return what the rest of symcrab needs of a model."""
+    return model._mechanism
+
+
+def in_scenario(model: Model, name: str | None, changes: Mapping[str, Any]) -> tuple[str, Model, schema.Scenario]:
+    """Return a scenario's name, the model with its parameters applied, and its settings after `changes`."""
+    scenarios = model._mechanism.scenarios
+    name = next(iter(scenarios)) if name is None else name
+    if not isinstance(name, str) or name not in scenarios:
+        raise InputError(f"{model._source}: there is no scenario {name!r}; {suggest(str(name), scenarios)}")
+    if scenarios[name].parameters:
+        model = model.with_parameters(scenarios[name].parameters)
+    settings = model._mechanism.scenarios[name]
+    if not changes:
+        return name, model, settings
+    tables = settings.model_dump(exclude_none=True)
+    try:
+        given = schema.Scenario.model_validate(changes)
+        tables |= given.model_dump(exclude_unset=True)
+        tables |= {"initial": settings.initial | given.initial, "torques": settings.torques | given.torques}
+        return name, model, model._mechanism.resolve(schema.Scenario.model_validate(tables), ())
+    except ValidationError as error:
+        raise first_fault(error).in_source(model._source) from None
+    except Fault as fault:
+        raise fault.in_source(model._source) from None

@@ -1,0 +1,177 @@
+"""The tree as dynamics sees it: welded bodies merged into their parents, and a universal joint as two hinges."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from symcrab.model.bodies import FOOT, Body, Point
+from symcrab.model.document import Fault
+from symcrab.model.geometry import IDENTITY, SAME, ZERO, Array, Frame, Mass, unit
+from symcrab.model.schema import Gait
+from symcrab.model.structure import WORLD, Motion, Surface, coordinates_of, speeds_of
+
+BASE = "base"
+
+
+@dataclass(frozen=True)
+class Steered:
+    """How a gait moves a foot. `ahead` and `up` are in the frame of the node that its limb hangs from."""
+
+    joints: int
+    phase: float
+    ahead: Array
+    up: Array
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A named point on a node. `frame` is its body's, in the node's."""
+
+    point: Point
+    frame: Frame
+    steered: Steered | None
+
+    @property
+    def surface(self) -> Surface:
+        """What meets the ground here."""
+        table = self.point.table
+        return "none" if not table.contact else "sphere" if table.radius else "ellipsoid" if table.size else "point"
+
+
+@dataclass(eq=False)
+class Node:
+    """A rigid part, with the joint of one motion that carries it. `body` is None for the world alone."""
+
+    name: str
+    body: Body | None
+    parent: Node | None
+    motion: Motion
+    frame: Frame = SAME  # in the parent's, with the joint at zero
+    axis: Array = field(default_factory=lambda: IDENTITY[0])
+    limits: tuple[float, float] | None = None
+    initial: float = 0.0
+    mass: Mass = field(default_factory=Mass)
+    marks: list[Mark] = field(default_factory=list)
+    children: list[Node] = field(default_factory=list)
+
+    @property
+    def coordinates(self) -> list[str]:
+        """The public names of the joint's coordinates."""
+        return self._names(coordinates_of(self.motion))
+
+    @property
+    def speeds(self) -> list[str]:
+        """The public names of the joint's speeds."""
+        return self._names(speeds_of(self.motion))
+
+    def _names(self, suffixes: tuple[str, ...]) -> list[str]:
+        return [self.name] if len(suffixes) == 1 else [f"{self.name}.{suffix}" for suffix in suffixes]
+
+
+def build_nodes(bodies: list[Body], gait: Gait | None) -> tuple[Node, list[Node]]:
+    """Return the world, and the moving nodes in the order of their coordinates: a free base, then as in the file."""
+    world = Node(WORLD, None, None, "fixed")
+    base = next((body for body in bodies if body.table.joint.type == "free"), None)
+    seats: dict[str, tuple[Node, Frame]] = {WORLD: (world, SAME)}
+    made: dict[str, list[Node]] = {}
+    for body in _parents_first(bodies):
+        parent, seat = seats[body.parent]
+        made[body.name] = _joint_nodes(body, parent, seat.then(body.frame), is_base=body is base)
+        node, frame = seats[body.name] = (made[body.name][-1], SAME) if made[body.name] else (parent, seat.then(body.frame))
+        node.mass = body.mass if made[body.name] else node.mass.joined(body.mass.placed(frame))
+        for point in body.points:
+            if point.table.contact and node is world:
+                raise Fault(point.path, "this body cannot move, so the ground cannot push it; remove `contact`")
+            node.marks.append(Mark(point, frame, _steered(body, point, node, seats, gait)))
+
+    nodes = [node for body in sorted(bodies, key=lambda each: each is not base) for node in made[body.name]]
+    if not nodes:
+        raise Fault(["bodies"], "nothing can move; add a body whose joint is not welded")
+    for node in nodes:
+        _check_moves_mass(node)
+    if gait and not any(mark.steered for node in nodes for mark in node.marks):
+        raise Fault(["gait"], f"has no foot to move; give each limb a `phase`, and a point called {FOOT!r}")
+    return world, nodes
+
+
+def _parents_first(bodies: list[Body]) -> list[Body]:
+    children = defaultdict(list)
+    for body in bodies:
+        children[body.parent].append(body)
+    ordered = children.pop(WORLD, [])
+    for body in ordered:  # grows as it is walked
+        ordered.extend(children.pop(body.name, []))
+    for stranded in children.values():
+        raise Fault([*stranded[0].path, "parent"], 'its parents form a cycle; hang one of them from "world"')
+    return ordered
+
+
+def _joint_nodes(body: Body, parent: Node, frame: Frame, is_base: bool) -> list[Node]:
+    joint, name = body.table.joint, body.joint_name
+    nodes = []
+    if joint.type == "free":  # its position and orientation are its initial coordinates
+        nodes.append(Node(BASE if is_base and not joint.name else name, body, parent, "free"))
+    elif joint.type == "ball":
+        nodes.append(Node(name, body, parent, "ball", frame))
+    axes = [(joint.axis, joint.limits, joint.initial), (joint.second_axis, joint.second_limits, joint.second_initial)]
+    for number, (axis, limits, initial) in enumerate(axes, start=1):
+        if axis is not None:
+            slides = joint.type == "prismatic"
+            if initial is None:
+                initial = min(max(0.0, limits[0]), limits[1]) if limits else 0.0
+            node = Node(
+                name=f"{name}.{number}" if joint.type == "universal" else name,
+                body=body,
+                parent=nodes[-1] if nodes else parent,
+                motion="slide" if slides else "turn",
+                frame=SAME if nodes else frame,
+                axis=unit(axis) * (body.sense if slides else 1.0),
+                limits=limits,
+                initial=initial,
+            )
+            nodes.append(node)
+    for node in nodes:
+        assert node.parent is not None
+        node.parent.children.append(node)
+    return nodes
+
+
+def _steered(
+    body: Body, point: Point, node: Node, seats: dict[str, tuple[Node, Frame]], gait: Gait | None
+) -> Steered | None:
+    limb = body.limb
+    if gait is None or limb is None or limb.phase is None or point.short_name != FOOT:
+        return None
+    mount, seat = seats[limb.parent]
+    joints = 0
+    while node is not mount and node.parent is not None:
+        if node.motion == "ball":
+            raise Fault(point.path, "a gait cannot steer a ball joint; use revolute or universal joints in this limb")
+        joints, node = joints + 1, node.parent
+    if not joints:
+        raise Fault(point.path, "no joint moves this foot; add one, or remove the limb's `phase`")
+    ahead = np.array([math.cos(gait.direction), math.sin(gait.direction), 0.0])
+    return Steered(joints, limb.phase, seat.rotation @ ahead, seat.rotation[:, 2])
+
+
+def _check_moves_mass(node: Node) -> None:
+    """Refuse an end of the tree whose acceleration would be undefined."""
+    assert node.body is not None
+    if node.children or node.body.table.joint.armature > 0:
+        return
+    inertia = node.mass.inertia if node.motion == "free" else node.mass.inertia_about(ZERO)
+    if node.motion == "slide":
+        moves = node.mass.mass > 0
+    else:
+        least = node.axis @ inertia @ node.axis if node.motion == "turn" else np.linalg.eigvalsh(inertia)[0]
+        moves = least > 1e-14 * np.trace(inertia)
+    if not moves:
+        raise Fault(
+            [*node.body.path, "joint"],
+            "moves no mass, or turns its body about an axis with no inertia (a point's, or a thin rod's own); "
+            "give the body a mass and a solid shape or an inertia, or weld it",
+        )

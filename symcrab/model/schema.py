@@ -1,0 +1,224 @@
+"""The tables of a model file, in SI units, with limb templates filled in. docs/model-files.md explains each key."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
+
+from symcrab.laws import contact, gait, joints
+from symcrab.laws.law import Law
+from symcrab.limits import MAX_SCENARIOS
+from symcrab.model.fields import Assignments, Direction, Inertia, Name, Position, Quantity, Table, Triple
+from symcrab.model.shapes import SHAPES
+from symcrab.model.structure import AXES, SYMMETRIC
+
+FORMAT_VERSION = 1
+STANDARD_GRAVITY = 9.81
+
+JointType = Literal["revolute", "prismatic", "universal", "ball", "welded", "free"]
+ShapeName = Literal["rod", "sphere", "cylinder", "box", "cone", "ellipsoid"]
+Drive = Literal["gait", "hold", "off"]
+Method = Literal["implicit", "rk4", "RK23", "RK45", "DOP853", "Radau", "BDF", "LSODA"]
+
+
+def _of(law: Law, key: str, sign: Literal["positive", "not negative"] = "not negative") -> Quantity:
+    return Quantity(law.parameters[key], sign)
+
+
+_ORIGIN = (0.0, 0.0, 0.0)
+_Lengths = Annotated[Triple, Quantity("m", components=AXES)]
+_Angles = Annotated[Triple, Quantity("rad", components=("roll", "pitch", "yaw"))]
+_Size = Annotated[Triple | None, Quantity("m", "positive", AXES)]
+_Extent = Annotated[float | None, Quantity("m", "positive")]
+_Limits = Annotated[tuple[float, float] | None, Quantity("{q}", components=("lower", "upper"))]
+_Coordinate = Annotated[float | None, Quantity("{q}")]
+_Seconds = Annotated[float, Quantity("s", "positive")]
+_Stiffness = Annotated[float | None, _of(contact.ground_push, "stiffness", "positive")]
+_Damping = Annotated[float | None, _of(contact.ground_push, "damping")]
+_Friction = Annotated[float | None, _of(contact.ground_drag, "friction")]
+_Kp = Annotated[float | None, _of(joints.servo, "kp")]
+_Kd = Annotated[float | None, _of(joints.servo, "kd")]
+_StopStiffness = Annotated[float | None, _of(joints.stop_push, "stop_stiffness")]
+_StopDamping = Annotated[float | None, _of(joints.stop_push, "stop_damping")]
+
+
+class Ground(Table):
+    stiffness: _Stiffness = None
+    damping: _Damping = None
+    friction: Annotated[float, _of(contact.ground_drag, "friction")] = 0.6
+    slip_speed: Annotated[float, _of(contact.smoothed_slip, "slip_speed", "positive")] = 1e-4
+
+
+class Control(Table):
+    kp: _Kp = None
+    kd: _Kd = None
+
+
+class Stops(Table):
+    stiffness: _StopStiffness = None
+    damping: _StopDamping = None
+
+
+class Gait(Table):
+    period: _Seconds
+    duty: Annotated[float, _of(gait.swing_path, "duty", "positive")]
+    stride: Annotated[float, _of(gait.swing_path, "stride")]
+    lift: Annotated[float, _of(gait.swing_path, "lift")]
+    direction: Annotated[float, Quantity("rad")] = 0.0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.duty >= 1:
+            raise ValueError(f"duty is {self.duty:g}, but is the part of a period spent on the ground; keep it below 1")
+        return self
+
+
+class Joint(Table):
+    type: JointType  # first, since it decides the units of the others
+    name: Name | None = None
+    axis: Annotated[Triple | None, Direction()] = None
+    limits: _Limits = None
+    initial: _Coordinate = None
+    second_axis: Annotated[Triple | None, Direction()] = None
+    second_limits: _Limits = None
+    second_initial: _Coordinate = None
+    damping: Annotated[float, _of(joints.damper, "damping")] = 0.0
+    armature: Annotated[float, Quantity("{armature}", "not negative")] = 0.0
+    kp: _Kp = None
+    kd: _Kd = None
+    stop_stiffness: _StopStiffness = None
+    stop_damping: _StopDamping = None
+
+    def unused_keys(self) -> frozenset[str]:
+        unused = set() if self.limits or self.second_limits else {"stop_stiffness", "stop_damping"}
+        if self.type != "universal":
+            unused |= {"second_axis", "second_limits", "second_initial"}
+        if self.type in ("ball", "welded", "free"):
+            unused |= {"axis", "limits", "initial"}
+        if self.type in ("welded", "free"):
+            unused |= {"damping", "armature", "kp", "kd"}
+        return frozenset(unused)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.refuse_unused_keys(f"a {self.type} joint" + ("" if self.limits else " without limits"))
+        for key in {"axis", "second_axis"} - self.unused_keys():
+            if getattr(self, key) is None:
+                raise ValueError(f'a {self.type} joint needs {key!r}: "x", "y", "z" or three numbers')
+        for limits in (self.limits, self.second_limits):
+            if limits and limits[0] >= limits[1]:
+                raise ValueError(f"the limits {list(limits)} leave no travel; write the lower one first")
+        if self.axis and self.second_axis:
+            along = math.fsum(a * b for a, b in zip(self.axis, self.second_axis, strict=True))
+            if abs(along) >= (1 - 1e-12) * math.hypot(*self.axis) * math.hypot(*self.second_axis):
+                raise ValueError("the two axes are parallel; turn one of them, or use a revolute joint")
+        return self
+
+
+class Point(Table):
+    position: Annotated[Triple | Literal["tip"], Position()] = _ORIGIN
+    contact: StrictBool = False
+    radius: _Extent = None
+    size: _Size = None
+    stiffness: _Stiffness = None
+    damping: _Damping = None
+    friction: _Friction = None
+
+    def unused_keys(self) -> frozenset[str]:
+        if not self.contact:
+            return frozenset({"radius", "size", "stiffness", "damping", "friction"})
+        return frozenset({"size"} if self.radius else {"radius"} if self.size else ())
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.refuse_unused_keys("a contact with a radius" if self.contact else "a point without `contact = true`")
+        return self
+
+
+def _joint_table(value: Any) -> Any:
+    return {"type": value} if isinstance(value, str) else value
+
+
+class Body(Table):
+    parent: str | None = None
+    joint: Annotated[Joint, BeforeValidator(_joint_table)]
+    position: Annotated[Triple | Literal["tip"], Position()] = "tip"
+    orientation: _Angles = _ORIGIN
+    shape: ShapeName | None = None
+    length: _Extent = None
+    radius: _Extent = None
+    size: _Size = None
+    direction: Annotated[Triple, Direction()] = (1.0, 0.0, 0.0)
+    offset: _Lengths = _ORIGIN
+    mass: Annotated[float | None, Quantity("kg", "not negative")] = None
+    density: Annotated[float | None, Quantity("kg/m^3", "positive")] = None
+    center_of_mass: Annotated[Triple | None, Quantity("m", components=AXES)] = None
+    inertia: Annotated[tuple[float, ...] | None, Inertia("kg m^2", components=SYMMETRIC)] = None
+    points: dict[Name, Point] = Field(default_factory=dict)
+
+    def unused_keys(self) -> frozenset[str]:
+        dimensions = SHAPES[self.shape].dimensions if self.shape else ()
+        unused = {"length", "radius", "size"} - set(dimensions)
+        if "length" not in dimensions:
+            unused.add("direction")
+        if self.shape is None:
+            unused.add("offset")
+        if self.shape in (None, "rod") or self.mass is not None:
+            unused.add("density")
+        elif self.density is not None:
+            unused.add("mass")
+        return frozenset(unused)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.mass is not None and self.density is not None:
+            raise ValueError("has both 'mass' and 'density'; remove one")
+        self.refuse_unused_keys(f"a {self.shape or 'body without a shape'}")
+        if self.mass is None and self.density is None:
+            raise ValueError("needs 'mass' (0 for a massless frame), or a solid shape and 'density'")
+        for key in SHAPES[self.shape].dimensions if self.shape else ():
+            if getattr(self, key) is None:
+                raise ValueError(f"a {self.shape} needs {key!r}")
+        return self
+
+
+class Limb(Table):
+    parent: str
+    position: _Lengths = _ORIGIN
+    orientation: _Angles = _ORIGIN
+    mirror: Literal["x", "y", "z", "none"] = "none"
+    phase: Annotated[float | None, Quantity("")] = None
+    bodies: dict[Name, Body] = Field(min_length=1)
+
+
+class Limbs(Table):
+    each: dict[Name, Limb] = Field(min_length=1)
+
+
+class Scenario(Table):
+    duration: _Seconds = 1.0
+    step: _Seconds = 1e-3
+    sample: _Seconds = 1e-2
+    method: Method | None = None
+    tolerance: Annotated[float, Quantity("", "positive")] = 1e-8
+    drive: Drive | None = None
+    clearance: Annotated[float | None, Quantity("m")] = None
+    initial: Assignments = Field(default_factory=dict)
+    torques: Assignments = Field(default_factory=dict)
+    parameters: Assignments = Field(default_factory=dict)
+
+
+class Document(Table):
+    format: int
+    name: Name = "model"
+    description: str = ""
+    gravity: Annotated[Triple, Quantity("m/s^2", components=AXES)] = (0.0, 0.0, -STANDARD_GRAVITY)
+    ground: Ground = Field(default_factory=Ground)
+    control: Control = Field(default_factory=Control)
+    stops: Stops = Field(default_factory=Stops)
+    gait: Gait | None = None
+    bodies: dict[Name, Body] = Field(default_factory=dict)
+    limbs: dict[Name, Limbs] = Field(default_factory=dict)
+    scenarios: dict[Name, Scenario] = Field(default_factory=dict, max_length=MAX_SCENARIOS)

@@ -1,0 +1,61 @@
+"""All that a derivation may know of a model, and so all that decides which compiled module it needs.
+
+A structure holds no numbers but the exact zeros and ones that every lane shares. Limbs that share a
+kernel appear once. A quantity of a link or a site is called `<label>_<quantity>` in generated code.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+HUB = "hub"
+WORLD = "world"
+AXES = ("x", "y", "z")
+QUATERNION = ("qw", "qx", "qy", "qz")
+# The components of a link's motion, in its own frame: its origin's velocity, then its angular velocity.
+SIX = ("vx", "vy", "vz", "wx", "wy", "wz")
+SYMMETRIC = ("xx", "yy", "zz", "xy", "xz", "yz")
+
+Motion = Literal["fixed", "turn", "slide", "ball", "free"]
+Surface = Literal["none", "point", "sphere", "ellipsoid"]
+
+
+@dataclass(frozen=True)
+class Site:
+    """A named point. A gait steers it with the last `gait_joints` joints that lead to it."""
+
+    label: str
+    surface: Surface
+    gait_joints: int
+
+
+@dataclass(frozen=True)
+class Link:
+    """A rigid body and the joint that carries it. `axis` is the joint's, as an axis of the link's frame."""
+
+    label: str
+    parent: int
+    group: str
+    motion: Motion
+    axis: int
+    limited: bool
+    folded: tuple[tuple[str, int], ...]  # full names of quantities, with their exact values
+    sites: tuple[Site, ...]
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Links, parents before children. The first is the world."""
+
+    links: tuple[Link, ...]
+
+
+def coordinates_of(motion: Motion) -> tuple[str, ...]:
+    """Return the quantities that hold a joint's coordinates."""
+    return {"fixed": (), "ball": QUATERNION, "free": AXES + QUATERNION}.get(motion, ("q",))
+
+
+def speeds_of(motion: Motion) -> tuple[str, ...]:
+    """Return the quantities that hold a joint's speeds."""
+    return {"fixed": (), "ball": SIX[3:], "free": SIX}.get(motion, ("u",))

@@ -1,0 +1,73 @@
+"""Quantities as people write them (`"44.5 mm"`), turned into SI numbers."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+import reprlib
+from functools import cache, lru_cache
+from typing import Any
+
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)", re.DOTALL)
+# Names with powers of one digit. Pint would also evaluate arithmetic, such as 9**9**9.
+_POWER = r"(?:(?:\^|\*\*)-?\d|⁻?[¹²³⁴])(?![\d^⁰¹²³⁴⁵⁶⁷⁸⁹]|\s*(?:\*\*|\^))"
+_UNIT = re.compile(rf"(?:1?/)?(?:(?:[A-Za-z_µμ°%]++|\))(?:{_POWER})?|[\s/·⋅.(]|\*(?!\*))++")
+_MAX_LENGTH = 80
+
+
+def to_si(value: object, unit: str) -> float:
+    """Return a number as it is, or a text such as `"12 deg"` in `unit`. Raises `ValueError` with the remedy."""
+    if type(value) is float:
+        number = value
+    elif isinstance(value, str):
+        number = _parse(value, unit)
+    elif isinstance(value, numbers.Real) and not isinstance(value, bool):
+        number = float(value) if abs(value) < 1e308 else math.inf  # type: ignore[operator]
+    else:
+        raise ValueError(f"expected {_example(unit)}, not {reprlib.repr(value)}")
+    if not math.isfinite(number):
+        raise ValueError(f"{reprlib.repr(value)} is not a finite number; write {_example(unit)}")
+    return number
+
+
+def _example(unit: str) -> str:
+    return f'a number in {unit}, or a text with a unit such as "2.5 {unit}"' if unit else "a plain number"
+
+
+def _parse(text: str, unit: str) -> float:
+    match = _QUANTITY.fullmatch(text.strip().replace("\N{MINUS SIGN}", "-")) if len(text) <= _MAX_LENGTH else None
+    if match is None:
+        raise ValueError(f"cannot read {reprlib.repr(text)}; write {_example(unit)}")
+    number, written = float(match[1]), " ".join(match[2].split())
+    if re.match(r",\d", written):
+        raise ValueError(f"{text!r} has a comma; write decimals with a point, and no separator between thousands")
+    if not written or written == unit:
+        return number
+    factor = _factor(written, unit)
+    # Dividing by a whole 1000 rounds once, so "44.5 mm" is the very float 0.0445.
+    inverse = round(1 / factor)
+    return number / inverse if inverse > 1 and math.isclose(inverse * factor, 1, rel_tol=1e-14) else number * factor
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()
+
+
+@lru_cache(maxsize=256)
+def _factor(written: str, unit: str) -> float:
+    remedy = f"use {unit} or a unit of the same kind" if unit else "write a plain number"
+    if not _UNIT.fullmatch(written):
+        raise ValueError(f"cannot read the unit {written!r}; {remedy}")
+    try:
+        factor, roots = _registry().get_root_units(re.sub(r"[.⋅]", " ", re.sub("^/", "1/", written)))
+    except Exception:  # Pint's parser raises many kinds
+        raise ValueError(f"unknown unit {written!r}; {remedy}") from None
+    wanted_factor, wanted_roots = _registry().get_root_units(unit)
+    # Root units keep the radian, so Hz is not taken for rad/s.
+    if roots != wanted_roots:
+        raise ValueError(f"the unit {written!r} is of the wrong kind; {remedy}")
+    return float(factor / wanted_factor)

@@ -1,0 +1,1 @@
+"""Kernels and Programs: naming, scheduling, pruning and operation counts. Knows no mechanics."""

@@ -1,0 +1,82 @@
+"""The plain data that a derivation hands to a back end.
+
+Every symbol belongs to a group. The hub holds one value of each of its symbols; any other group
+holds one per lane, and its number of lanes is known only at run time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+HUB = "hub"
+
+
+class Line(NamedTuple):
+    """`target = value`, where `reads` are the symbols in `value`."""
+
+    target: sp.Symbol
+    value: sp.Expr
+    reads: frozenset[sp.Symbol]
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A straight line of assignments, run on every lane of `group`. It may also read the hub."""
+
+    name: str
+    group: str
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sum:
+    """Each line's target, in the hub, becomes the sum of its value over the lanes of `group`."""
+
+    name: str
+    group: str
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat:
+    """Run `body`, and again while the hub's variable `again` is positive, `limit` times at most."""
+
+    body: tuple[Kernel | Sum, ...]
+    again: sp.Symbol
+    limit: int
+
+
+Program = tuple[Kernel | Sum | Repeat, ...]
+
+
+@dataclass(frozen=True)
+class Module:
+    """Programs that share kernels and one memory.
+
+    The caller fills in `parameters` and runs the program `setup`, which computes all that depends on
+    them alone. The caller may read and write `variables` and `states`; a run resumes from the latter.
+    """
+
+    groups: tuple[str, ...]  # the hub first
+    group_of: Mapping[sp.Symbol, str]
+    parameters: tuple[sp.Symbol, ...]
+    variables: tuple[sp.Symbol, ...]
+    states: tuple[sp.Symbol, ...]
+    programs: Mapping[str, Program]
+
+    def routines(self) -> list[Kernel | Sum]:
+        """Return each kernel and sum once, in the order of first use."""
+        return list(dict.fromkeys(each for program in self.programs.values() for each in flatten(program)))
+
+
+def flatten(program: Program) -> Iterator[Kernel | Sum]:
+    """Yield the kernels and sums of one pass through a program."""
+    for step in program:
+        if isinstance(step, Repeat):
+            yield from step.body
+        else:
+            yield step

@@ -1,0 +1,115 @@
+"""Drop the lines that nothing needs, and sort the rest into kernels and sums."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from symcrab.program.ir import HUB, Kernel, Line, Module, Program, Repeat, Sum, flatten
+from symcrab.program.writer import Loop, Section, Writer
+
+# Cython and C compilers take more than linear time in the length of a function.
+MAX_KERNEL_LINES = 300
+
+# Work goes round in three phases, and a line runs in the first round that has its inputs ready.
+_HUB_PHASE, _LANE_PHASE, _SUM_PHASE = _PHASES = range(3)
+
+
+def schedule(writer: Writer, plans: Mapping[str, Sequence[Section | Loop]]) -> Module:
+    """Return the module in which each program runs the sections of its plan, in order."""
+    plans = {"setup": [writer.setup], **plans}
+    sections = list(
+        dict.fromkeys(part.section if isinstance(part, Loop) else part for plan in plans.values() for part in plan)
+    )
+    needed = _needed(sections)
+    routines = {section: _routines(writer, section, needed) for section in sections}
+    programs: dict[str, Program] = {}
+    for name, plan in plans.items():
+        steps: list[Kernel | Sum | Repeat] = []
+        for part in plan:
+            if isinstance(part, Loop):
+                steps.append(Repeat(routines[part.section], part.again, part.limit))
+            else:
+                steps.extend(routines[part])
+        programs[name] = tuple(steps)
+    module = Module(
+        groups=tuple(dict.fromkeys([HUB, *writer.group_of.values()])),
+        group_of=writer.group_of,
+        parameters=tuple(symbol for symbol in writer.parameters if symbol in needed),
+        variables=tuple(writer.variables),
+        states=tuple(writer.states),
+        programs=programs,
+    )
+    _check_order(module)
+    return module
+
+
+def _needed(sections: Sequence[Section]) -> set[sp.Symbol]:
+    reads = {line.target: line.reads for section in sections for line in section.lines}
+    waiting = [symbol for section in sections for update in section.updates for symbol in update.reads]
+    needed: set[sp.Symbol] = set()
+    while waiting:
+        symbol = waiting.pop()
+        if symbol not in needed:
+            needed.add(symbol)
+            waiting.extend(reads.get(symbol, ()))
+    return needed
+
+
+def _first_level(phase: int, earliest: int) -> int:
+    return earliest + (phase - earliest) % len(_PHASES)
+
+
+def _routines(writer: Writer, section: Section, needed: set[sp.Symbol]) -> tuple[Kernel | Sum, ...]:
+    level_of: dict[sp.Symbol, int] = {}
+    batches: defaultdict[tuple[int, str], list[Line]] = defaultdict(list)
+    for line in section.lines:
+        if line.target in needed:
+            if line.target in writer.sums:
+                group, phase = writer.group_of[line.value], _SUM_PHASE
+            else:
+                group = writer.group_of[line.target]
+                phase = _HUB_PHASE if group == HUB else _LANE_PHASE
+            level = _first_level(phase, max((level_of.get(symbol, 0) for symbol in line.reads), default=0))
+            level_of[line.target] = level
+            batches[level, group].append(line)
+
+    # A variable changes only after every line that could read it: any line, for a variable of the hub.
+    last = max(level_of.values(), default=0)
+    last_of_group = {group: level for level, group in sorted(batches) if level % len(_PHASES) == _LANE_PHASE}
+    for update in section.updates:
+        group = writer.group_of[update.target]
+        if group == HUB:
+            level = _first_level(_HUB_PHASE, last)
+        else:
+            ready = max([last_of_group.get(group, 0), *(level_of.get(symbol, 0) for symbol in update.reads)])
+            level = _first_level(_LANE_PHASE, ready)
+        batches[level, group].append(update)
+
+    routines: list[Kernel | Sum] = []
+    count: Counter[str] = Counter()
+    for (level, group), lines in sorted(batches.items()):
+        is_sum = level % len(_PHASES) == _SUM_PHASE
+        pieces = -(-len(lines) // MAX_KERNEL_LINES)
+        length = -(-len(lines) // pieces)
+        for start in range(0, len(lines), length):
+            stem = f"{section.name}_{group}_sum" if is_sum else f"{section.name}_{group}"
+            count[stem] += 1
+            name = f"{stem}_{count[stem]}"
+            routines.append((Sum if is_sum else Kernel)(name, group, tuple(lines[start : start + length])))
+    return tuple(routines)
+
+
+def _check_order(module: Module) -> None:
+    """Refuse a program that reads what none of its earlier lines computed."""
+    given = {*module.parameters, *module.variables, *module.states}
+    for name, program in module.programs.items():
+        known = given if name == "setup" else set(given)
+        for routine in flatten(program):
+            for line in routine.lines:
+                if not line.reads <= known:
+                    missing = sorted(symbol.name for symbol in line.reads - known)
+                    raise ValueError(f"program {name!r} reads {missing} before computing them")
+                known.add(line.target)

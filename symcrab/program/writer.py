@@ -1,0 +1,140 @@
+"""Give names to intermediate results, so that no expression grows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symcrab.program.ir import HUB, Line
+
+
+@dataclass(eq=False)
+class Section:
+    """Lines that run together. `updates` take effect at its end, so all its lines see the old values."""
+
+    name: str
+    lines: list[Line] = field(default_factory=list)
+    updates: list[Line] = field(default_factory=list)
+    known: dict[sp.Expr, sp.Symbol] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A section that runs again while the hub's variable `again` is positive."""
+
+    section: Section
+    again: sp.Symbol
+    limit: int
+
+
+class Writer:
+    """Collects lines as if there were one lane; `schedule` sorts them into kernels.
+
+    A line belongs to the group of the symbols that it reads, and moves to the section `setup` when it
+    reads parameters alone.
+    """
+
+    def __init__(self) -> None:
+        self.group_of: dict[sp.Symbol, str] = {}
+        self.parameters: list[sp.Symbol] = []
+        self.variables: list[sp.Symbol] = []
+        self.states: list[sp.Symbol] = []
+        self.sums: set[sp.Symbol] = set()
+        self.setup = Section("setup")
+        self._current = self.setup
+        self._constants: set[sp.Symbol] = set()
+        self._declared: dict[str, sp.Symbol] = {}
+        self._uses: Counter[str] = Counter()
+
+    @contextmanager
+    def section(self, name: str) -> Iterator[Section]:
+        """Send lines to a new section."""
+        self._current = Section(name)
+        yield self._current
+        self._current = self.setup
+
+    def parameter(self, name: str, group: str = HUB) -> sp.Symbol:
+        """Return the symbol of a number that holds for a whole run."""
+        symbol = self._declare(name, group, self.parameters)
+        self._constants.add(symbol)
+        return symbol
+
+    def variable(self, name: str, group: str = HUB) -> sp.Symbol:
+        """Return the symbol of an input, an output or a working value that lines may assign to."""
+        return self._declare(name, group, self.variables)
+
+    def state(self, name: str, group: str = HUB) -> sp.Symbol:
+        """Return the symbol of a variable that one time step hands to the next."""
+        return self._declare(name, group, self.states)
+
+    def name(self, label: str, value: sp.Expr) -> sp.Expr:
+        """Return a symbol for `value`, or `value` itself where it is already as short as one."""
+        value = sp.S(value)
+        if value.is_Atom or (value.is_Mul and value.args[0] == -1 and (-value).is_Atom):
+            return value
+        reads = frozenset(value.free_symbols)
+        section = self.setup if reads <= self._constants else self._current
+        if value not in section.known:
+            section.known[value] = self._write(section, label, value, reads, self._group(reads))
+        return section.known[value]
+
+    def names(self, label: str, suffixes: Iterable[str], values: Iterable[sp.Expr]) -> list[sp.Expr]:
+        """Name each component of a vector."""
+        return [self.name(f"{label}_{suffix}", value) for suffix, value in zip(suffixes, values, strict=True)]
+
+    def total(self, label: str, value: sp.Expr, group: str) -> sp.Expr:
+        """Return the sum of `value` over the lanes of `group`, as a value of the hub."""
+        if group == HUB or value == 0:
+            return value
+        # The term is a symbol of its own, so that a back end may store all the terms of a sum side by side.
+        term = self._write(self._current, label, value, frozenset(value.free_symbols), group)
+        total = self._write(self._current, f"{label}_sum", term, frozenset([term]), HUB)
+        self.sums.add(total)
+        return total
+
+    def assign(self, variable: sp.Symbol, value: sp.Expr) -> None:
+        """Set a variable when the current section ends."""
+        label = f"{variable.name}_new"
+        value = self.name(label, value)
+        reads = frozenset(value.free_symbols)
+        if any(symbol.name in self._declared and symbol not in self._constants for symbol in reads):
+            # The variable that is read may be updated too, so take its value first.
+            value = self._write(self._current, label, value, reads, self._group(reads))
+            reads = frozenset([value])
+        if self._group(reads) not in (HUB, self.group_of[variable]):
+            raise ValueError(f"{variable} cannot hold {value}, which has a value per lane of another group")
+        self._current.updates.append(Line(variable, value, reads))
+
+    def _declare(self, name: str, group: str, kind: list[sp.Symbol]) -> sp.Symbol:
+        if name not in self._declared:
+            symbol = sp.Symbol(name)
+            if symbol in self.group_of:
+                raise ValueError(f"{name} already names an intermediate")
+            self._declared[name] = symbol
+            self.group_of[symbol] = group
+            kind.append(symbol)
+        return self._declared[name]
+
+    def _group(self, reads: frozenset[sp.Symbol]) -> str:
+        groups = {self.group_of[symbol] for symbol in reads} - {HUB}
+        if len(groups) > 1:
+            raise ValueError(f"one line cannot read lanes of {sorted(groups)}")
+        return groups.pop() if groups else HUB
+
+    def _write(
+        self, section: Section, label: str, value: sp.Expr, reads: frozenset[sp.Symbol], group: str
+    ) -> sp.Symbol:
+        while True:
+            self._uses[label] += 1
+            symbol = sp.Symbol(label if self._uses[label] == 1 else f"{label}_{self._uses[label]}")
+            if symbol not in self.group_of:
+                break
+        self.group_of[symbol] = group
+        if section is self.setup:
+            self._constants.add(symbol)
+        section.lines.append(Line(symbol, value, reads))
+        return symbol

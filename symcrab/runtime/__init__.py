@@ -1,0 +1,1 @@
+"""Hand-written Cython that loops and records. It holds no equation."""

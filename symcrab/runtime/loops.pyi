@@ -1,0 +1,56 @@
+"""Run compiled programs over a batch or through time. Slots are indices into a module's memory."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+_Slots = NDArray[np.intp]
+
+class Program:
+    """A generated function, with the start and lane count of each group, and its operations per call."""
+
+    def __init__(self, capsule: object, groups: Sequence[int], operations: int) -> None: ...
+    def __call__(self, memory: _Floats) -> None: ...
+
+class Function:
+    """A program with its inputs and its output at given slots."""
+
+    def __init__(self, program: Program, inputs: Sequence[_Slots], output: _Slots) -> None: ...
+    def __call__(self, memory: _Floats, arguments: tuple[_Floats, ...], out: _Floats) -> int:
+        """Fill each row of `out`; an argument of one row serves all. More than one row releases the GIL.
+
+        Returns the first row that is not finite, or -1.
+        """
+
+class Stepper:
+    """Advances the state in a memory by one step. `clock` is the slot of the time."""
+
+class ProgramStepper(Stepper):
+    """A whole step is one generated program."""
+
+    def __init__(self, memory: _Floats, clock: int, step: Program) -> None: ...
+
+class RungeKutta(Stepper):
+    """The classical method of order four. `rhs` must have run on the memory before the first step."""
+
+    def __init__(
+        self, memory: _Floats, clock: int, rhs: Program, tidy: Program, states: _Slots, rates: _Slots, step: float
+    ) -> None: ...
+
+class Recorder:
+    """Fills `rows` with the slots `recorded`, after running `observe`."""
+
+    filled: int
+    reached: int  # the number of the last step taken
+
+    def __init__(self, observe: Program, recorded: _Slots, rows: _Floats, watched: _Slots, bound: float) -> None: ...
+    def record(self, memory: _Floats) -> bool:
+        """Add a row, unless it is not finite."""
+
+    def run(self, stepper: Stepper, origin: float, step: float, first: int, last: int, every: int) -> bool:
+        """Step from time `origin + first * step` to `origin + last * step` without the GIL.
+
+        Records each `every` steps, and at the end. Returns False at once if a `watched` slot leaves the bound.
+        """
