@@ -14,7 +14,7 @@ BUILD = Path("build", "cython")
 
 def extensions() -> list[Extension]:
     """Build each model for any CPU of this platform and, on x86-64, once more for those with AVX2."""
-    found = [Extension("symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"], extra_compile_args=compiler_flags(False))]
+    found = [Extension("symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"])]
     for source in sorted(Path("generated").glob("*.pyx")):
         name = f"symcrab._generated.{source.stem}"
         found.append(Extension(name, [source.as_posix()], extra_compile_args=compiler_flags(False)))

@@ -21,13 +21,17 @@ from symcrab.runtime.loops import Function
 class _Call:
     """A program as a function of named arrays, whose leading axes are a batch."""
 
-    def __init__(self, machine: Machine, memory: Array, program: str, inputs: Mapping[str, Slots], output: Slots) -> None:
+    def __init__(
+        self, machine: Machine, memory: Array, program: str, inputs: Mapping[str, Slots], output: Slots
+    ) -> None:
         self._function = Function(machine.programs[program], list(inputs.values()), output)
         self._inputs = [(name, len(slots)) for name, slots in inputs.items()]
         self._width = len(output)
         self._memory = memory
 
     def __call__(self, *arguments: ArrayLike) -> Array:
+        if (quick := self._function.once(self._memory, arguments)) is not None:
+            return quick
         arrays = [checked(name, value, width) for (name, width), value in zip(self._inputs, arguments, strict=True)]
         batch = batch_shape(arrays)
         rows = math.prod(batch)
@@ -138,7 +142,7 @@ class Equations:
         return machine.memory()[machine.slots([*machine.coordinates, *machine.speeds, *machine.targets.values()])]
 
     def accelerations(self, q: ArrayLike, u: ArrayLike, tau: ArrayLike | None = None, t: ArrayLike = 0.0) -> Array:
-        """Return `udot` with `M(q) udot = f(q, u) + tau`: the bare mechanism under gravity, which `t` [s] leaves alone."""
+        """Return `udot` with `M(q) udot = f(q, u) + tau`, for the bare mechanism. A tree's do not depend on `t` [s]."""
         return self._accelerations(q, u, self._zeros if tau is None else tau)
 
     def inverse_dynamics(self, q: ArrayLike, u: ArrayLike, udot: ArrayLike) -> Array:

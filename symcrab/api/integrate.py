@@ -51,7 +51,9 @@ def integrate(machine: Machine, memory: Array, clock: Clock, recorded: Slots) ->
     fixed_step = settings.method in ("implicit", "rk4")
     clock = clock.at_step(settings.step if fixed_step else settings.sample)
     if settings.duration / clock.step > MAX_STEPS:
-        raise InputError(f"{settings.duration:g} s in steps of {clock.step:g} s is over {MAX_STEPS:.0e} steps; lengthen them")
+        raise InputError(
+            f"{settings.duration:g} s in steps of {clock.step:g} s is over {MAX_STEPS:.0e} steps; lengthen them"
+        )
     steps = math.floor(settings.duration / clock.step + _SLACK)
     rest = settings.duration - steps * clock.step
     rest = rest if rest > _SLACK * clock.step or not steps else 0.0
@@ -108,7 +110,9 @@ def _blame(machine: Machine, memory: Array) -> str:
     speeds = np.abs(memory[machine.u])
     symptom = "the state is no longer finite"
     if np.isfinite(speeds).all() and speeds.max() > SPEED_BOUND:
-        symptom = f"the speed of {list(machine.mechanism.coordinates.u_units)[speeds.argmax()]!r} passed {SPEED_BOUND:g}"
+        symptom = (
+            f"the speed of {list(machine.mechanism.coordinates.u_units)[speeds.argmax()]!r} passed {SPEED_BOUND:g}"
+        )
     step = machine.settings.step
     if machine.settings.method == "rk4":
         return (

@@ -12,7 +12,7 @@ from symcrab.api.equations import Equations
 from symcrab.errors import InputError
 from symcrab.formats.model_file import model_from_tables, read_model
 from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
-from symcrab.model.model import Model
+from symcrab.model.model import Model, mechanism_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -50,3 +50,10 @@ def generate(model: Source, *, scenario: str | None = None, force: bool = False)
     if scenario is None and isinstance(model, Equations):
         scenario = model.scenario
     return Equations(load(model), scenario, force)
+
+
+def with_parameters(source: Source, changes: Mapping[str, Any]) -> Model | xr.Dataset:
+    """Return a model with other parameters or, for a run, a copy that would repeat or resume with them."""
+    run = as_run(source)
+    model = load(source if run is None else run).with_parameters(changes)
+    return model if run is None else run.assign_attrs(model=mechanism_of(model).json)

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from symcrab.api.modules import compiled_for
 from symcrab.backends.layout import CACHE_LINE, Layout
 from symcrab.errors import InputError
-from symcrab.model.document import Fault
 from symcrab.model.geometry import Array
-from symcrab.model.model import Model, mechanism_of
+from symcrab.model.model import Model, lanes_of, mechanism_of
 from symcrab.model.schema import Scenario
 from symcrab.model.structure import AXES, coordinates_of, speeds_of
 from symcrab.runtime.loops import Program
@@ -28,10 +27,7 @@ class Machine:
     def __init__(self, model: Model, settings: Scenario, force: bool = False) -> None:
         self.model, self.settings = model, settings
         self.mechanism = mechanism = mechanism_of(model)
-        try:
-            self.lanes = lanes = mechanism.lanes
-        except Fault as fault:
-            raise fault.in_source(model.name) from None
+        self.lanes = lanes = lanes_of(model)
         self.module, self.source = compiled_for(lanes.structure, model.name, force)
         self.layout = Layout(self.module.FIELDS, lanes.counts)
         self.programs = {
@@ -39,7 +35,9 @@ class Machine:
             for name, capsule in self.module.PROGRAMS.items()
         }
         joints = [(node, *lanes.nodes[node]) for node in mechanism.nodes]
-        self.coordinates = [(f"{label}_{each}", lane) for node, label, lane in joints for each in coordinates_of(node.motion)]
+        self.coordinates = [
+            (f"{label}_{each}", lane) for node, label, lane in joints for each in coordinates_of(node.motion)
+        ]
         self.speeds = [(f"{label}_{each}", lane) for node, label, lane in joints for each in speeds_of(node.motion)]
         self.targets = {
             node.name: (f"{label}_q_target", lane) for node, label, lane in joints if f"{label}_q_target" in self.layout

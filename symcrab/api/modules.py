@@ -32,29 +32,32 @@ def emit(structure: Structure) -> str:
     return emit_cython(derive(structure))
 
 
+def find_compiled(structure: Structure) -> Compiled | None:
+    """Return the module if it is built already. This needs neither SymPy, Cython nor a compiler."""
+    key = structure_key(structure)
+    if key not in _loaded:
+        if shipped := load_shipped(key):
+            _loaded[key] = Compiled(*shipped)
+        elif module := (entry := CacheEntry(key)).load():
+            _loaded[key] = Compiled(module, entry.source)
+    return _loaded.get(key)
+
+
 def compiled_for(structure: Structure, name: str, force: bool = False) -> Compiled:
     """Return the module, building it with progress on standard error if need be, or if `force` is set."""
+    if not force and (found := find_compiled(structure)):
+        return found
+    started = time.perf_counter()
+
+    def report(stage: str) -> None:
+        print(f"symcrab: {name!r} [{time.perf_counter() - started:4.1f} s] {stage}", file=sys.stderr, flush=True)
+
+    def derive_and_emit() -> str:
+        report("deriving Kane's equations")
+        return emit(structure)
+
     key = structure_key(structure)
-    if not force and key in _loaded:
-        return _loaded[key]
-    shipped = None if force else load_shipped(key)
-    _loaded[key] = Compiled(*shipped) if shipped else _from_cache(structure, key, name, force)
-    return _loaded[key]
-
-
-def _from_cache(structure: Structure, key: str, name: str, force: bool) -> Compiled:
     entry = CacheEntry(key)
-    module = None if force else entry.load()
-    if module is None:
-        started = time.perf_counter()
-
-        def report(stage: str) -> None:
-            print(f"symcrab: {name!r} [{time.perf_counter() - started:4.1f} s] {stage}", file=sys.stderr, flush=True)
-
-        def derive_and_emit() -> str:
-            report("deriving Kane's equations")
-            return emit(structure)
-
-        module = entry.build(derive_and_emit, report, force)
-        report("ready, and cached for next time")
-    return Compiled(module, entry.source)
+    _loaded[key] = Compiled(entry.build(derive_and_emit, report, force), entry.source)
+    report("ready, and cached for next time")
+    return _loaded[key]

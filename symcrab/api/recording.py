@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     import xarray as xr
 
 ENERGY_TERMS = ("kinetic", "potential", "work", "dissipated", "residual")
+# The first entries of a saved state. The others are the mechanism's, and have a slash in their names.
+BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
 
 Variable = tuple[tuple[str, ...], Any, dict[str, str]]
 
@@ -43,7 +46,9 @@ class Recording:
         }
         self.slots = np.concatenate(list(parts.values()))
         ends = np.cumsum([len(slots) for slots in parts.values()])
-        self._columns = {name: slice(end - len(slots), end) for (name, slots), end in zip(parts.items(), ends, strict=True)}
+        self._columns = {
+            name: slice(end - len(slots), end) for (name, slots), end in zip(parts.items(), ends, strict=True)
+        }
 
     def mechanical_energy(self, row: Array) -> float:
         """Return the kinetic plus the potential energy [J] in a sample."""
@@ -66,7 +71,11 @@ class Recording:
         if machine.model.mass:
             variables["center_of_mass"] = (("time", "axis"), part["mass_moment"] / machine.model.mass, {"units": "m"})
         if self._steers:
-            variables["target"] = (("time", "joint"), part["target"], _one_unit(names.q_units[each] for each in machine.targets))
+            variables["target"] = (
+                ("time", "joint"),
+                part["target"],
+                _one_unit(names.q_units[each] for each in machine.targets),
+            )
         for name, dimension, unit in (("position", "point", "m"), ("contact_force", "contact", "N")):
             if part[name].size:
                 variables[name] = (("time", dimension, "axis"), part[name].reshape(len(rows), -1, 3), {"units": unit})
@@ -81,11 +90,16 @@ class Recording:
             "positive_work": ((), memory[machine.slots(machine.shares("positive_work"))].sum(), {"units": "J"}),
         }
         if machine.contacts:
-            totals["impulse"] = (("contact",), memory[machine.slots(machine.contacts.values(), "impulse")], {"units": "N s"})
+            totals["impulse"] = (
+                ("contact",),
+                memory[machine.slots(machine.contacts.values(), "impulse")],
+                {"units": "N s"},
+            )
         return totals
 
-    def dataset(self, variables: Mapping[str, Variable], scenario: str, status: str) -> xr.Dataset:
-        """Return the run, with labels for the dimensions that its variables use."""
+    @cached_property
+    def _labels(self) -> xr.Dataset:
+        """The labels of every dimension but time. Indexing them costs as much as a second of walking."""
         import xarray as xr
 
         machine, names = self._machine, self._machine.mechanism.coordinates
@@ -101,9 +115,14 @@ class Recording:
             "contact": ("contact", machine.contacts),
             "axis": ("axis", AXES),
             "term": ("term", ENERGY_TERMS),
+            "state": ("state", [*BOOKKEEPING, *machine.saved_state[0]]),
         }
+        return xr.Dataset(coords={name: (along, np.array(list(each), str)) for name, (along, each) in labels.items()})
+
+    def dataset(self, variables: Mapping[str, Variable], scenario: str, status: str) -> xr.Dataset:
+        """Return the run, with labels for the dimensions that its variables use."""
+        machine = self._machine
         used = {dimension for dimensions, _, _ in variables.values() for dimension in dimensions}
-        coords = {name: (along, np.array(list(each))) for name, (along, each) in labels.items() if along in used}
         settings = machine.settings.model_dump(exclude={"parameters"}, exclude_none=True)
         attributes = {
             "format": RESULTS_VERSION,
@@ -114,8 +133,10 @@ class Recording:
             "settings": json.dumps(settings, ensure_ascii=False),
             "model": machine.mechanism.json,
         }
-        own = {name: (dimensions, np.array(values), about) for name, (dimensions, values, about) in variables.items()}
-        return xr.Dataset(own, coords, attributes)
+        run = self._labels.drop_dims(set(self._labels.dims) - used).copy(deep=True)
+        run.attrs = attributes
+        run.update(variables)
+        return run
 
 
 def _one_unit(units: Iterable[str]) -> dict[str, str]:

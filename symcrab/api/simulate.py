@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import time
 import warnings
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,17 +15,16 @@ from symcrab.api.equations import Equations
 from symcrab.api.integrate import Clock, integrate
 from symcrab.api.load import Source, as_run, load
 from symcrab.api.machine import Machine
-from symcrab.api.recording import Recording, Variable
+from symcrab.api.recording import BOOKKEEPING, Recording, Variable
 from symcrab.errors import DivergenceError, InputError, SymcrabWarning
 from symcrab.formats.results import stored_tables
 from symcrab.model.geometry import Array
-from symcrab.model.model import in_scenario
+from symcrab.model.model import Model, in_scenario
+from symcrab.model.schema import Scenario
 
 if TYPE_CHECKING:
     import xarray as xr
 
-# Entries of a saved state that are not the mechanism's. The others all have a slash in their names.
-_BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
 # A gait that leaves a foot further off than this part of its stride plus its lift is out of reach.
 _TOLERATED_MISS = 0.05
 
@@ -56,7 +57,14 @@ def simulate(
         InputError: A setting or the model cannot be used.
         DivergenceError: The motion grew without bound. The error holds the samples so far.
     """
-    given = {"duration": duration, "step": step, "sample": sample, "method": method, "tolerance": tolerance, "initial": initial}
+    given = {
+        "duration": duration,
+        "step": step,
+        "sample": sample,
+        "method": method,
+        "tolerance": tolerance,
+        "initial": initial,
+    }
     changes = {key: value for key, value in given.items() if value is not None}
     earlier, start = as_run(model), None
     if resume and (earlier is None or "final_state" not in earlier or initial or scenario):
@@ -72,11 +80,17 @@ def simulate(
     elif scenario is None and isinstance(model, Equations):
         scenario = model.scenario
     scenario, resolved, settings = in_scenario(load(model), scenario, changes)
-    return _run(Machine(resolved, settings), scenario, start)
+    return _run(*_prepared(resolved, settings.model_dump_json(exclude_none=True)), scenario, start)
 
 
-def _run(machine: Machine, scenario: str, start: xr.DataArray | None) -> xr.Dataset:
-    memory, recording = machine.memory(), Recording(machine)
+@lru_cache(maxsize=4)
+def _prepared(model: Model, settings: str) -> tuple[Machine, Recording]:
+    machine = Machine(model, Scenario.model_validate(json.loads(settings)))
+    return machine, Recording(machine)
+
+
+def _run(machine: Machine, recording: Recording, scenario: str, start: xr.DataArray | None) -> xr.Dataset:
+    memory = machine.memory()
     clock, initial_energy = Clock(0.0, 0, 0.0), None
     if start is not None:
         clock, initial_energy = _restore(machine, memory, start)
@@ -92,9 +106,7 @@ def _run(machine: Machine, scenario: str, start: xr.DataArray | None) -> xr.Data
     if outcome.failure is None:
         variables |= recording.totals(memory)
         states["final_state"] = _saved(machine, memory, outcome.clock, initial_energy)
-    if states:
-        variables |= {**states, "state": (("state",), [*_BOOKKEEPING, *machine.saved_state[0]], {})}
-    run = recording.dataset(variables, scenario, "diverged" if outcome.failure else "ok")
+    run = recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
     run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
     if outcome.failure:
         message = f"{machine.model.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
@@ -112,11 +124,11 @@ def _saved(machine: Machine, memory: Array, clock: Clock, initial_energy: float)
 def _restore(machine: Machine, memory: Array, state: xr.DataArray) -> tuple[Clock, float]:
     """Write a saved state into memory by name. What it lacks keeps its value from the start of the scenario."""
     saved = dict(zip(state["state"].values.tolist(), state.values.tolist(), strict=True))
-    if not (np.isfinite(state.values).all() and saved.keys() >= set(_BOOKKEEPING)):
+    if not (np.isfinite(state.values).all() and saved.keys() >= set(BOOKKEEPING)):
         raise InputError("the run's saved state is damaged; repeat the run from its start")
     for name, slot in zip(*machine.saved_state, strict=True):
         memory[slot] = saved.get(name, memory[slot])
-    origin, steps, step, initial_energy = (saved[name] for name in _BOOKKEEPING)
+    origin, steps, step, initial_energy = (saved[name] for name in BOOKKEEPING)
     return Clock(origin, int(steps), step), initial_energy
 
 
@@ -127,7 +139,9 @@ def _doubts(machine: Machine, memory: Array, run: xr.Dataset) -> list[str]:
     created = (residual - residual[0]).max()
     supplied = kinetic[0] + potential[0] - potential.min() + float(run["positive_work"])
     if created > supplied / 2 + 1e-9 * (abs(potential[0]) + 1e-6):
-        doubts.append(f"the integrator created {created:.3g} J, beside {supplied:.3g} J from real sources; shorten the step")
+        doubts.append(
+            f"the integrator created {created:.3g} J, beside {supplied:.3g} J from real sources; shorten the step"
+        )
     if unsettled := int(memory[machine.layout.slot("world_unsettled_steps")]):
         doubts.append(f"contacts and stops did not settle in {unsettled} steps; shorten the step")
     gait = machine.mechanism.document.gait

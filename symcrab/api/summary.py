@@ -27,7 +27,9 @@ def summary(run: xr.Dataset) -> dict[str, Any]:
     positive_work = float(run["positive_work"]) if "positive_work" in run else None
     moved = positive_work is not None and weight and distance > _STANDING_STILL
     peaks = run["peak_effort"] if "peak_effort" in run else abs(run["torque"]).max("time")
-    energy = dict(zip(run["term"].values.tolist(), np.diff(run["energy"].values[[0, -1]], axis=0)[0].tolist(), strict=True))
+    energy = dict(
+        zip(run["term"].values.tolist(), np.diff(run["energy"].values[[0, -1]], axis=0)[0].tolist(), strict=True)
+    )
     return {
         "model": run.attrs["name"],
         "scenario": run.attrs["scenario"],

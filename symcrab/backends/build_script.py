@@ -3,6 +3,7 @@
 Usage: python build_script.py NAME FLAG...
 """
 
+import gc
 import sys
 
 NO_COMPILER = 3
@@ -32,4 +33,7 @@ def main(name: str, flags: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], sys.argv[2:]))
+    gc.disable()  # Cython builds one large tree and frees little, so collecting only costs time
+    status = main(sys.argv[1], sys.argv[2:])
+    gc.freeze()
+    sys.exit(status)

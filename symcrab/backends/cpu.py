@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from functools import cache
 
@@ -12,7 +13,5 @@ def has_avx2() -> bool:
     if os.environ.get("SYMCRAB_PORTABLE", "0") not in ("", "0"):
         return False
     # The table behind `numpy.show_runtime`, which also checks that the system saves the wide registers.
-    from numpy._core import _multiarray_umath
-
-    features = getattr(_multiarray_umath, "__cpu_features__", {})
+    features = getattr(importlib.import_module("numpy._core._multiarray_umath"), "__cpu_features__", {})
     return bool(features.get("AVX2") and features.get("FMA3"))

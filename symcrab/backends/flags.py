@@ -4,12 +4,26 @@ from __future__ import annotations
 
 import sys
 
-# -ffast-math is not needed, and would hide NaNs. Each kernel stays a function, which keeps compiling linear.
-_GNU = ["-O2", "-g0", "-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast", "-w"]
+_GCC_AND_CLANG = [
+    # Kernels are straight lines already. Under -O2, GCC takes longer and turns some selections into branches.
+    "-O1",
+    "-ftree-vectorize",
+    "-fno-tree-slp-vectorize",
+    # GCC fuses a product with an addition only under both of these.
+    "-fexpensive-optimizations",
+    "-ffp-contract=fast",
+    # These let sqrt and selections vectorise. -ffast-math is not needed, and would hide NaNs.
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    # Each kernel stays a function, which keeps the time to compile linear.
+    "-fno-inline-functions-called-once",
+    "-g0",
+    "-w",
+]
 
 
 def compiler_flags(avx2: bool) -> list[str]:
-    """Return the flags for any CPU of this platform, or for one that has AVX2 and FMA."""
+    """Return the flags for generated code: for any CPU of this platform, or for one that has AVX2 and FMA."""
     if sys.platform == "win32":
         return ["/O2", "/arch:AVX2"] if avx2 else ["/O2"]
-    return [*_GNU, "-mavx2", "-mfma"] if avx2 else list(_GNU)
+    return [*_GCC_AND_CLANG, "-mavx2", "-mfma"] if avx2 else list(_GCC_AND_CLANG)

@@ -23,7 +23,9 @@ class Layout:
         for group in limbs:
             start = -(-self.size // CACHE_LINE) * CACHE_LINE
             block = WIDTH * len(fields[group])
-            self._places.update({name: (start + WIDTH * i, block, lanes[group]) for i, name in enumerate(fields[group])})
+            self._places.update(
+                {name: (start + WIDTH * i, block, lanes[group]) for i, name in enumerate(fields[group])}
+            )
             self.groups += [start, lanes[group]]
             self.size = start + block * -(-lanes[group] // WIDTH)
 

@@ -28,7 +28,7 @@ def _series(first_power: int) -> str:
 def prelude() -> str:
     """Return the text of the helper functions."""
     first, second, third = _pieces_of_pi()
-    return f'''\
+    return f"""\
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport fabs, sqrt
 
@@ -71,13 +71,13 @@ cdef inline double cosine(double angle) noexcept nogil:
     cdef double rest = reduced(angle, half_turns), square = rest*rest
 {_series(0)}
     return parity(half_turns)*series
-'''
+"""
 
 
 def lane_sum() -> str:
     """Return the text of the function that adds up neighbouring fields over the lanes of a group."""
     lanes = [f"terms[{WIDTH}*field + {lane}]" if lane else f"terms[{WIDTH}*field]" for lane in range(WIDTH)]
-    return f'''\
+    return f"""\
 cdef inline void add_lanes(Sums sums, Sums terms, int fields, Py_ssize_t lanes, size_t block_bytes) noexcept nogil:
     cdef int field, lane
     for field in range(fields):
@@ -90,4 +90,4 @@ cdef inline void add_lanes(Sums sums, Sums terms, int fields, Py_ssize_t lanes, 
     for lane in range(lanes):
         for field in range(fields):
             sums[field] += terms[{WIDTH}*field + lane]
-'''
+"""

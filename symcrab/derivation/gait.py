@@ -122,7 +122,9 @@ def _path(tree: Tree, gait: Part, foot: Point) -> tuple[Vector, Vector]:
     pairs = zip(paths.stance_path.formula(cycle, **shape), paths.swing_path.formula(progress, **shape), strict=True)
     for quantity, (stance, swing) in zip(("ahead", "up"), pairs, strict=True):
         full = foot.name(f"full_{quantity}", IfPositive(swinging, swing, stance))
-        slope = foot.name(f"slope_{quantity}", IfPositive(swinging, swing.diff(progress) * per_swing, stance.diff(cycle)))
+        slope = foot.name(
+            f"slope_{quantity}", IfPositive(swinging, swing.diff(progress) * per_swing, stance.diff(cycle))
+        )
         offsets.append(foot.name(f"offset_{quantity}", size * full))
         rates.append(foot.name(f"rate_{quantity}", growth * full + size * frequency * slope))
     directions = transpose([foot.parameters("ahead"), foot.parameters("up")])

@@ -1,13 +1,15 @@
-"""One linearly implicit time step: `u' = u + h rate`, `q' = q + h u'`, with the laws taken at `q'`, `u'`.
+"""One linearly implicit time step: `u' = u + h rate`, `q' = q + h u'`, with the laws taken at the new speeds.
 
 Each law is linearised in the unknown rates, and its slope joins the joint's pivot or the link's mass
 block before elimination. A pass solves with one guess of which contacts and stops act; passes repeat
-until the guess holds. docs/architecture.md gives the reasons for the details.
+until the guess holds. A step in which links would turn too far is taken in smaller parts.
+docs/architecture.md gives the reasons for the details.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -19,17 +21,22 @@ from symcrab.derivation.mechanics import Vector
 from symcrab.derivation.poses import Contact, Kinematics
 from symcrab.derivation.smooth import keep_peak, normalized
 from symcrab.derivation.stages import ZEROS, add, apply, dot, transpose
-from symcrab.derivation.tree import Body, Speed, Tree, rotation_of
+from symcrab.derivation.tree import Body, Part, Speed, Tree, rotation_of
 from symcrab.model.structure import AXES
-from symcrab.program.functions import IfPositive, Larger, Magnitude
+from symcrab.program.functions import IfPositive, Larger, Magnitude, Smaller
 from symcrab.program.writer import Loop, Section
 
 MAX_PASSES = 30
-# From this pass on, contacts and stops may let go but not take hold, which ends any cycle of guesses.
-_RELEASE_ONLY_FROM = 15
-# Until this pass, friction that misses its law by more than this part of the limit is solved again.
+MAX_PARTS = 64
+# A part is halved while a limb's joints would turn further than this [rad] in it, as a root sum of squares.
+_MAX_TURN = sp.Rational(1, 8)
+# Until this pass, friction that misses its law by more than this fraction is solved again.
 _FRICTION_PASSES = 8
-_FRICTION_TOLERANCE = sp.Rational(1, 10)
+_FRICTION_TOLERANCE = sp.Rational(1, 4)
+# Guesses that still change at this pass are cycling, and a shorter part eases that.
+_CYCLING_AT = 14
+# From this pass on, contacts and stops may let go but not take hold, which ends any cycle.
+_RELEASE_ONLY_FROM = 22
 
 _UNKNOWN = sp.Symbol("unknown")
 
@@ -43,92 +50,85 @@ def _linearised(force: Callable[[sp.Expr], sp.Expr]) -> tuple[sp.Expr, sp.Expr]:
 
 @dataclass(frozen=True)
 class _Touch:
-    """What a pass found at a contact, in the world frame."""
+    """What a pass found at a contact, in the world frame. `elastic` is the spring's part of the normal force."""
 
     force: Vector
     velocity: Vector
-    depth: sp.Expr
+    elastic: sp.Expr
 
 
-class ImplicitStep:
-    """Writes the sections of a time step, which follow those of the kinematics, the gait and the balances."""
+class _Pass:
+    """One solve for the new speeds, and the review of the guesses that it rests on."""
 
-    def __init__(self, tree: Tree, passages: Passages, kinematics: Kinematics, steering: Steering) -> None:
-        self._tree, self._writer, self._h = tree, tree.writer, tree.step
-        self._passages, self._contacts, self._steering = passages, kinematics.contacts, steering
-        self._per_step = tree.world.name("per_step", 1 / tree.step)
-        self._passes = tree.world.variable("passes")
-        self._again = tree.world.variable("again")
-        self._targets: dict[Body, sp.Expr] = {}
-        self._errors: dict[Speed, sp.Expr] = {}
-        self._joint_loads: dict[Speed, JointLoad] = {}
-        self._new_u: dict[Speed, sp.Expr] = {}
-        self._stop_losses: dict[Speed, sp.Expr] = {}
-        self._touches: list[_Touch] = []
+    def __init__(self, tree: Tree, contacts: Sequence[Contact], steering: Steering) -> None:
+        self._tree, self._writer, self._world = tree, tree.writer, tree.world
+        self._contacts, self._steering = contacts, steering
+        self._number = tree.world.variable("pass")
         self._changes: list[tuple[str, sp.Expr]] = []
+        self.h = tree.world.name("span", tree.step * tree.world.state("share"))
+        self.new_u: dict[Speed, sp.Expr] = {}
+        self.torques: dict[Speed, Callable[[sp.Expr], sp.Expr]] = {}  # of the new speed
+        self.stop_losses: dict[Speed, sp.Expr] = {}
+        self.touches: list[_Touch] = []
 
-    def sections(self, balances: Mapping[Body, Balance]) -> list[Section | Loop]:
-        """Return the sections that take the state from one time to the next."""
-        with self._writer.section("prepare") as prepare:
-            self._prepare()
-        with self._writer.section("attempt") as attempt:
-            self._attempt(balances)
-        with self._writer.section("advance") as advance:
-            self._advance()
-        return [prepare, Loop(attempt, self._again, MAX_PASSES), advance]
-
-    def _prepare(self) -> None:
-        for body, rate in self._steering.rates.items():
-            self._targets[body] = body.name("next_target", within_limits(body, body.state("q_target") + self._h * rate))
-        for body in self._tree.bodies:
-            for speed, error in zip(body.speeds, loads.servo_errors(body, self._targets.get(body)), strict=True):
-                self._errors[speed] = error
-                self._joint_loads[speed] = self._two_sided_load(speed)
-        for contact in self._contacts:
-            point = contact.point
-            slip, earlier = point.state("slip"), point.state("earlier_slip")
-            # A contact that has begun to slide will be faster still by the end of this step.
-            self._writer.assign(slip, Larger(slip, 2 * slip - earlier))
-            self._writer.assign(earlier, slip)
-            self._writer.assign(point.variable("earlier_normal"), point.state("force_z"))
-        self._writer.assign(self._passes, sp.S.One)
-
-    def _torque(self, speed: Speed, new_u: sp.Expr) -> sp.Expr:
-        return loads.actuator(speed, self._errors[speed] - self._h * new_u, new_u)
-
-    def _two_sided_load(self, speed: Speed) -> JointLoad:
-        def effort(rate: sp.Expr) -> sp.Expr:
-            new_u = speed.u + self._h * rate
-            return self._torque(speed, new_u) + loads.damper(speed, new_u)
-
-        value, slope = _linearised(effort)
-        return JointLoad(speed.name("smooth_effort", value), speed.name("smooth_inertia", armature(speed) - slope))
-
-    def _push(self, law: loads.OneSided, depth: sp.Expr, new_depth: sp.Expr) -> sp.Expr:
-        """Return a one-sided law's value at the end of the step.
-
-        Damping acts on the travel below the surface only, so the force rises from zero with no jump.
-        """
-        return law.formula(new_depth, (new_depth - Larger(depth, 0)) * self._per_step)
-
-    def _attempt(self, balances: Mapping[Body, Balance]) -> None:
-        tree, loaded = self._tree, dict(balances)
-        drags = []
+    def write(self, passages: Passages, balances: Mapping[Body, Balance]) -> None:
+        """Write the pass. It leaves the hub's variable `again` positive if a guess has changed."""
+        tree, loaded, drags = self._tree, dict(balances), []
         for contact in self._contacts:
             balance, drag = self._contact_balance(contact)
             loaded[contact.point.body] += balance.carried_in(contact.passage)
             drags.append(drag)
-        joint_loads = {speed: self._with_stop(speed, load) for speed, load in self._joint_loads.items()}
-        solution = solve(tree, self._passages, loaded, joint_loads)
+        joint_loads = {speed: load for body in tree.bodies for speed, load in self._joint_loads(body).items()}
+        solution = solve(tree, passages, loaded, joint_loads)
 
         for speed in tree.speeds:
-            self._new_u[speed] = speed.name("next", speed.u + self._h * solution.rates[speed])
+            self.new_u[speed] = speed.name("next", speed.u + self.h * solution.rates[speed])
             if speed.body.link.limited:
                 self._review_stop(speed)
         for contact, drag in zip(self._contacts, drags, strict=True):
             self._review_contact(contact, drag, solution)
-        self._writer.assign(self._again, loads.sum_over_groups(tree, "changes", self._changes))
-        self._writer.assign(self._passes, self._passes + 1)
+        changes = loads.sum_over_groups(tree, "changes", self._changes)
+        self._writer.assign(self._world.variable("again"), changes + self._review_share(changes))
+        self._writer.assign(self._number, self._number + 1)
+
+    def _before(self, number: int) -> sp.Expr:
+        """Return 1 in the passes before this one, and 0 from it on."""
+        return self._world.name("early", IfPositive(number - self._number, 1, 0))
+
+    def _reach(self, part: Part, law: Callable[[sp.Expr, sp.Expr], sp.Expr]) -> sp.Expr:
+        """Return how far into the step [s] a law of (displacement, rate) takes its displacement.
+
+        A spring K taken at the start keeps its energy, and one taken at the end acts as a further damper h K.
+        A stiff spring needs that much damping to be stable, so this adds only what the law's own lacks.
+        """
+        stiffness = _linearised(lambda displacement: law(displacement, sp.S.Zero))[1]
+        damping = _linearised(lambda rate: law(sp.S.Zero, rate))[1]
+        if stiffness == 0:
+            return sp.S.Zero
+        return part.name("reach", Larger(self.h - part.name("lag", IfPositive(stiffness, damping / stiffness, 0)), 0))
+
+    def _push(self, law: loads.OneSided, depth: sp.Expr, sinking: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """Return a one-sided law's value over a step that sinks from `depth` at a speed, and its elastic part.
+
+        Only the travel below the surface counts, so the force rises from zero with no jump.
+        """
+        part = law.owner
+        below = part.name("below", Larger(depth, 0))
+        rate = sinking + part.name("closing", Smaller(depth, 0) * self._world.name("per_span", 1 / self.h))
+        rate = rate if rate.has(_UNKNOWN) else part.name("sinking", rate)
+        taken_at = below + self._reach(part, law.formula) * rate
+        return law.formula(taken_at, rate), law.elastic(taken_at)
+
+    def _joint_loads(self, body: Body) -> dict[Speed, JointLoad]:
+        reach = self._reach(body, lambda displacement, rate: -loads.actuator(body.speeds[0], -displacement, rate))
+        target = body.state("q_target") + reach * self._steering.rates[body] if body in self._steering.rates else None
+        errors = zip(body.speeds, loads.servo_errors(body, target), strict=True)
+        return {speed: self._with_stop(speed, self._two_sided_load(speed, error, reach)) for speed, error in errors}
+
+    def _two_sided_load(self, speed: Speed, error: sp.Expr, reach: sp.Expr) -> JointLoad:
+        torque = self.torques[speed] = lambda new_u: loads.actuator(speed, error - reach * new_u, new_u)
+        effort, slope = _linearised(lambda change: torque(speed.u + change) + loads.damper(speed, speed.u + change))
+        return JointLoad(effort, armature(speed) - self.h * slope)
 
     def _with_stop(self, speed: Speed, load: JointLoad) -> JointLoad:
         body = speed.body
@@ -136,132 +136,169 @@ class ImplicitStep:
             return load
         stop, side = loads.Stop(body), body.state("stopped")
         depth = stop.depth(body.q[0], side)
-        coasted = body.name("coasted", depth + self._h * side * speed.u)
-        push, slope = _linearised(lambda rate: self._push(stop, depth, coasted + self._h**2 * rate))
-        return JointLoad(load.effort - side * push, load.inertia + side**2 * body.name("stop_inertia", slope))
+        push, slope = _linearised(lambda change: self._push(stop, depth, side * speed.u + change)[0])
+        return JointLoad(load.effort - side * push, load.inertia + side**2 * self.h * slope)
 
     def _review_stop(self, speed: Speed) -> None:
-        body = speed.body
+        body, new_u = speed.body, self.new_u[speed]
         stop, guess = loads.Stop(body), body.state("stopped")
-        new_q = body.name("next_q", body.q[0] + self._h * self._new_u[speed])
-        side = stop.nearer_side(new_q)
-        new_depth = stop.depth(new_q, side)
-        push = body.name("stop_push", self._push(stop, stop.depth(body.q[0], side), new_depth))
+        side = stop.nearer_side(body.q[0] + self.h * new_u)
+        push, elastic = self._push(stop, stop.depth(body.q[0], side), side * new_u)
+        push = body.name("stop_push", push)
         acts = body.name("stop_acts", self._holds(push, side * guess))
         self._revise(body.group, guess, side * acts)
-        self._stop_losses[speed] = speed.name("stop_loss", side * (stop.elastic(new_depth) - acts * push))
+        self.stop_losses[speed] = speed.name("stop_loss", side * (elastic - acts * push))
 
     def _contact_balance(self, contact: Contact) -> tuple[Balance, sp.Expr]:
         """Return the ground's force as a balance in the contact's frame, and the drag in it."""
-        point, velocity, h = contact.point, contact.velocity, self._h
+        point, velocity = contact.point, contact.velocity
         acts, law = point.state("touching"), loads.ground(point)
-        coasted = point.name("coasted", contact.depth - h * velocity[2])
-        push, slope = _linearised(lambda sinking: self._push(law, contact.depth, coasted + h**2 * sinking))
+        push, slope = _linearised(lambda change: self._push(law, contact.depth, change - velocity[2])[0])
         # Friction is a secant through the origin, at the force and slip last solved for: it can only dissipate.
         drag = loads.drag(point, acts * Larger(point.state("force_z"), 0), point.state("slip"))
-        sideways = point.name("side_mass", h * drag)
-        mass = sp.diag(sideways, sideways, point.name("normal_mass", acts * point.name("slope", slope)), 0, 0, 0)
+        mass = sp.diag(*point.names("ground_mass", [self.h * drag, self.h * drag, self.h * acts * slope]), 0, 0, 0)
         force = point.names("coasting_force", [-drag * velocity[0], -drag * velocity[1], acts * push])
         return Balance(mass.tolist(), [*force, *ZEROS[3:]]), drag
 
     def _review_contact(self, contact: Contact, drag: sp.Expr, solution: Solution) -> None:
-        point, h = contact.point, self._h
+        point = contact.point
         guess = point.state("touching")
         partial = contact.passage.outward("partial", solution.accelerations[point.body])[:3]
-        velocity = point.names("next", add(contact.velocity, [h * each for each in partial]))
-        depth = point.name("next_depth", contact.depth - h * velocity[2])
-        push = point.name("push", self._push(loads.ground(point), contact.depth, depth))
+        velocity = point.names("next", add(contact.velocity, [self.h * each for each in partial]))
+        push, elastic = self._push(loads.ground(point), contact.depth, -velocity[2])
+        push = point.name("push", push)
         force = point.names("ground", [-drag * velocity[0], -drag * velocity[1], guess * push])
         slip = loads.slip_speed(point, velocity)
         self._revise(point.group, guess, self._holds(push, guess))
-        self._writer.assign(point.state("force_z"), force[2])
+        for axis, component in zip(AXES, force, strict=True):
+            self._writer.assign(point.state(f"force_{axis}"), component)
         self._writer.assign(point.state("slip"), slip)
-        self._touches.append(_Touch(force, velocity, depth))
+        self.touches.append(_Touch(force, velocity, point.name("elastic", elastic)))
 
         lawful = loads.drag(point, Larger(force[2], 0), slip)
         excess = point.name("drag_excess", Magnitude(drag - lawful) - _FRICTION_TOLERANCE * lawful)
-        patient = self._tree.world.name("patient", IfPositive(_FRICTION_PASSES - self._passes, 1, 0))
-        self._changes.append((point.group, IfPositive(excess, patient, 0)))
+        self._changes.append((point.group, IfPositive(excess, self._before(_FRICTION_PASSES), 0)))
 
     def _holds(self, push: sp.Expr, held: sp.Expr) -> sp.Expr:
         """Return 1 where a one-sided force should act in the next pass, given whether it did in this one."""
-        may_catch = self._tree.world.name("may_catch", IfPositive(_RELEASE_ONLY_FROM - self._passes, 1, 0))
-        return IfPositive(push, Larger(held, may_catch), 0)
+        return IfPositive(push, Larger(held, self._before(_RELEASE_ONLY_FROM)), 0)
 
     def _revise(self, group: str, guess: sp.Symbol, value: sp.Expr) -> None:
         value = self._writer.name(f"{guess.name}_next", value)
         self._writer.assign(guess, value)
         self._changes.append((group, Magnitude(value - guess)))
 
-    def _advance(self) -> None:
-        tree, writer = self._tree, self._writer
-        ledger = loads.Ledger(tree)
+    def _review_share(self, changes: sp.Expr) -> sp.Expr:
+        """Halve the share of the step that this part takes, if need be. Returns 1 if so."""
+        tree, world, squares = self._tree, self._world, defaultdict(list)
         for speed in tree.speeds:
-            self._book_joint(speed, ledger)
-        for contact, touch in zip(self._contacts, self._touches, strict=True):
-            self._book_contact(contact, touch, ledger)
-        for state, gained in ledger.sums().items():
-            writer.assign(state, state + self._h * gained)
+            if speed.slot >= len(AXES):
+                squares[speed.group].append(self.new_u[speed] ** 2)
+        allowed = world.name("allowed_spin", (_MAX_TURN / self.h) ** 2)
+        too_fast = [
+            (group, IfPositive(loads.running_sum(tree, f"{group}_spin_squared", terms) - allowed, 1, 0))
+            for group, terms in squares.items()
+        ]
+        cycling = changes * (self._before(_CYCLING_AT + 1) - self._before(_CYCLING_AT))
+        reasons = loads.sum_over_groups(tree, "too_fast", too_fast) + cycling
+        share = world.state("share")
+        possible = IfPositive(share - sp.Rational(1, MAX_PARTS), self._before(_RELEASE_ONLY_FROM), 0)
+        halves = world.name("halves", IfPositive(reasons, possible, 0))
+        self._writer.assign(share, share - halves * share / 2)
+        return halves
+
+
+def implicit_step(
+    tree: Tree,
+    shared: Sequence[Section],
+    passages: Passages,
+    kinematics: Kinematics,
+    steering: Steering,
+    balances: Mapping[Body, Balance],
+) -> list[Section | Loop]:
+    """Return the plan of a time step, given the `shared` sections that compute the other arguments."""
+    writer, world = tree.writer, tree.world
+    share, left = world.state("share"), world.variable("left")
+    with writer.section("begin") as begin:
+        writer.assign(share, IfPositive(share, Smaller(2 * share, 1), 1))
+        writer.assign(left, sp.S.One)
+    with writer.section("predict") as predict:
+        _predict(tree, kinematics.contacts)
+    with writer.section("attempt") as attempt:
+        solved = _Pass(tree, kinematics.contacts, steering)
+        solved.write(passages, balances)
+    with writer.section("advance") as advance:
+        _book(tree, kinematics.contacts, solved)
         for body in tree.bodies:
-            self._move(body)
-        for body, target in self._targets.items():
-            writer.assign(body.state("q_target"), target)
-        for foot, miss in self._steering.misses.items():
+            _move(body, passages, solved, world)
+        for body, rate in steering.rates.items():
+            writer.assign(body.state("q_target"), within_limits(body, body.state("q_target") + solved.h * rate))
+        for foot, miss in steering.misses.items():
             keep_peak(tree, foot.variable("worst_miss"), miss)
-        counted, unsettled = tree.world.variable("pass_count"), tree.world.variable("unsettled_steps")
-        writer.assign(counted, counted + self._passes - 1)
-        writer.assign(unsettled, unsettled + IfPositive(self._again, 1, 0))
-
-    def _book_joint(self, speed: Speed, ledger: loads.Ledger) -> None:
-        """Integrate a joint's work and loss over its travel by the trapezoidal rule."""
-        new_u = self._new_u[speed]
-        torque = speed.name("actuator", self._torque(speed, new_u))
-        loss = speed.name("loses", loads.damper(speed, new_u) + self._stop_losses.get(speed, 0))
-        half = speed.name("half", new_u / 2)
-        ledger.work(speed, (speed.state("torque") + torque) * half)
-        ledger.energy("dissipated", speed.group, -(speed.state("loss") + loss) * half)
-        self._writer.assign(speed.state("torque"), torque)
-        self._writer.assign(speed.state("loss"), loss)
-        keep_peak(self._tree, speed.variable("peak"), torque)
-
-    def _book_contact(self, contact: Contact, touch: _Touch, ledger: loads.Ledger) -> None:
-        point, law = contact.point, loads.ground(contact.point)
-        earlier = [point.state("force_x"), point.state("force_y"), point.variable("earlier_normal")]
-        elastic = law.elastic(contact.depth) + law.elastic(touch.depth)
-        inelastic = point.names("inelastic", add(add(earlier, touch.force), [0, 0, -elastic]))
-        ledger.energy("dissipated", point.group, -point.name("power", dot(inelastic, touch.velocity)) / 2)
-        ledger.impulse(point, touch.force[2])
-        for axis, component in zip(AXES[:2], touch.force, strict=False):
-            self._writer.assign(point.state(f"force_{axis}"), component)
-
-    def _move(self, body: Body) -> None:
-        h, new_u = self._h, [self._new_u[speed] for speed in body.speeds]
-        if len(new_u) == 1:
-            new_q = [body.q[0] + h * new_u[0]]
-        else:
-            # The second term of tan(angle / 2) makes the turn right to fifth order.
-            span = body.name("span", h + h**3 * dot(new_u[-3:], new_u[-3:]) / 12)
-            rates = mechanics.quaternion_rate().column(body.q[-4:], new_u[-3:])
-            turned = body.names("turned", [q + span * rate for q, rate in zip(body.q[-4:], rates, strict=True)], "wxyz")
-            new_q = normalized(body, turned)
-        # An impact says nothing of the next step's acceleration.
-        calm = self._tree.world.name("calm", IfPositive(self._passes - 2, 0, sp.S.Half))
-        for speed, value in zip(body.speeds, new_u, strict=True):
-            self._writer.assign(speed.state("lead"), calm * (value - speed.u))
-        if body.link.motion == "free":
-            # The velocity is carried in the world frame, so that turning does not change it.
-            velocity = body.names("world_velocity", apply(self._passages[body].rotation, new_u[:3]))
-            new_u[:3] = apply(transpose(rotation_of(body, new_q)), velocity)
-            new_q = [x + h * v for x, v in zip(body.q[:3], velocity, strict=True)] + new_q
-        for state, value in zip([*body.q, *(speed.u for speed in body.speeds)], new_q + new_u, strict=True):
-            self._writer.assign(state, value)
+        writer.assign(tree.time, tree.time + solved.h)
+        writer.assign(left, left - share)
+        passes, unsettled = world.variable("pass_count"), world.variable("unsettled_steps")
+        writer.assign(passes, passes + world.variable("pass") - 1)
+        writer.assign(unsettled, unsettled + IfPositive(world.variable("again"), 1, 0))
+    passes_loop = Loop([attempt], world.variable("again"), MAX_PASSES)
+    return [begin, Loop([predict, *shared, passes_loop, advance], left, MAX_PARTS)]
 
 
-def coast_ahead(tree: Tree) -> None:
-    """Take velocity products half a step ahead, which keeps a tumbling body from gaining energy.
-
-    A free joint's velocity is left out, so that its solved rate is the acceleration that the world sees.
-    """
+def _predict(tree: Tree, contacts: Sequence[Contact]) -> None:
+    writer, world = tree.writer, tree.world
+    # Velocity products are taken half a step ahead, which keeps a tumbling body from gaining energy.
+    # A free joint's velocity is left out, so that its solved rate is the acceleration that the world sees.
+    ahead = world.name("half_span", tree.step * world.state("share") / 2)
     for speed in tree.speeds:
-        translates = speed.body.link.motion == "free" and speed.slot < 3
-        tree.writer.assign(speed.coasting, sp.S.Zero if translates else speed.u + speed.state("lead"))
+        translates = speed.body.link.motion == "free" and speed.slot < len(AXES)
+        writer.assign(speed.coasting, sp.S.Zero if translates else speed.u + ahead * speed.state("trend"))
+    for contact in contacts:
+        # A contact that has begun to slide will be faster still by the end of this step.
+        slip, earlier = contact.point.state("slip"), contact.point.state("earlier_slip")
+        writer.assign(slip, Larger(slip, 2 * slip - earlier))
+        writer.assign(earlier, slip)
+    writer.assign(world.variable("pass"), sp.S.One)
+
+
+def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass) -> None:
+    """Book each force's impulse times the mean velocity, which is just what it adds to the kinetic energy."""
+    ledger = loads.Ledger(tree)
+    for speed, new_u in solved.new_u.items():
+        torque = speed.name("actuator", solved.torques[speed](new_u))
+        mean = speed.name("mean", (speed.u + new_u) / 2)
+        ledger.work(speed, torque * mean)
+        ledger.energy(
+            "dissipated", speed.group, -(loads.damper(speed, new_u) + solved.stop_losses.get(speed, 0)) * mean
+        )
+        tree.writer.assign(speed.state("torque"), torque)
+        keep_peak(tree, speed.variable("peak"), torque)
+    for contact, touch in zip(contacts, solved.touches, strict=True):
+        inelastic = add(touch.force, [0, 0, -touch.elastic])
+        twice_power = contact.point.name("twice_power", dot(inelastic, add(contact.velocity, touch.velocity)))
+        ledger.energy("dissipated", contact.point.group, -twice_power / 2)
+        ledger.impulse(contact.point, touch.force[2])
+    for integral, rate in ledger.sums().items():
+        tree.writer.assign(integral, integral + solved.h * rate)
+
+
+def _move(body: Body, passages: Passages, solved: _Pass, world: Body) -> None:
+    h, new_u = solved.h, [solved.new_u[speed] for speed in body.speeds]
+    # An impact, which takes more than one pass, says nothing of the next step's acceleration.
+    per_calm_span = world.name("per_calm_span", IfPositive(world.variable("pass") - 2, 0, 1 / h))
+    for speed, value in zip(body.speeds, new_u, strict=True):
+        body.writer.assign(speed.state("trend"), per_calm_span * (value - speed.u))
+    if len(new_u) == 1:
+        new_q = [body.q[0] + h * new_u[0]]
+    else:
+        # The second term of tan(angle / 2) makes the turn right to fifth order.
+        span = body.name("turning_span", h + h**3 * dot(new_u[-3:], new_u[-3:]) / 12)
+        rates = mechanics.quaternion_rate().column(body.q[-4:], new_u[-3:])
+        turned = [q + span * rate for q, rate in zip(body.q[-4:], rates, strict=True)]
+        new_q = normalized(body, body.names("turned", turned, "wxyz"))
+    if body.link.motion == "free":
+        # The velocity is carried in the world frame, so that turning does not change it.
+        velocity = body.names("world_velocity", apply(passages[body].rotation, new_u[:3]))
+        new_u[:3] = apply(transpose(rotation_of(body, new_q)), velocity)
+        new_q = [x + h * v for x, v in zip(body.q[:3], velocity, strict=True)] + new_q
+    for state, value in zip([*body.q, *(speed.u for speed in body.speeds)], new_q + new_u, strict=True):
+        body.writer.assign(state, value)

@@ -30,7 +30,9 @@ class Balance:
     forcing: Vector
 
     def __add__(self, other: Balance) -> Balance:
-        return Balance([add(a, b) for a, b in zip(self.mass, other.mass, strict=True)], add(self.forcing, other.forcing))
+        return Balance(
+            [add(a, b) for a, b in zip(self.mass, other.mass, strict=True)], add(self.forcing, other.forcing)
+        )
 
     def carried_in(self, passage: Passage) -> Balance:
         """Return this balance as the passage's inner frame feels it."""

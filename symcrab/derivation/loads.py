@@ -50,6 +50,7 @@ class OneSided:
     """A law that pushes back on a depth and never pulls: the ground, or a joint's stop."""
 
     def __init__(self, law: Law, owner: Part) -> None:
+        self.owner = owner
         self._law = law
         self._parameters = owner.parameters_of(law)
 
@@ -84,17 +85,16 @@ class Stop(OneSided):
 
     def __init__(self, body: Body) -> None:
         super().__init__(joints.stop_push, body)
-        self._body = body
 
     def nearer_side(self, q: sp.Expr) -> sp.Expr:
         """Return the side of the limit that `q` is nearer to."""
-        body = self._body
+        body = self.owner
         middle = body.name("middle", (body.parameter("lower") + body.parameter("upper")) / 2)
         return body.name("side", IfPositive(q - middle, 1, -1))
 
     def depth(self, q: sp.Expr, side: sp.Expr) -> sp.Expr:
         """Return how far `q` is past the limit on one side."""
-        body = self._body
+        body = self.owner
         return body.name("overrun", side * (q - IfPositive(side, body.parameter("upper"), body.parameter("lower"))))
 
 

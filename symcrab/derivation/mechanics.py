@@ -164,6 +164,8 @@ def quaternion_rotation() -> Formula:
 def quaternion_rate() -> Formula:
     """Return the rate of a quaternion (w, x, y, z). Takes it, and the angular velocity in the child's frame."""
     quaternion, spin = me.dynamicsymbols("e0:4"), _MOTION[3:]
-    residuals = sp.Matrix(me.kinematic_equations(spin, quaternion, "quaternion"))
-    rates = sp.solve(residuals, [each.diff() for each in quaternion], dict=True, simplify=False, rational=True)[0]
+    rates = {}
+    for residual in me.kinematic_equations(spin, quaternion, "quaternion"):
+        (rate,) = residual.atoms(sp.Derivative)
+        rates[rate] = (rate - residual).replace(lambda part: part.is_Float, sp.Rational)
     return _formula(sp.Matrix([rates[each.diff()] for each in quaternion]), quaternion, spin)

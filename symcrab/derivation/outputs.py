@@ -33,7 +33,9 @@ def sum_energies(tree: Tree, kinematics: Kinematics) -> None:
     elastic = [(each.point.group, loads.ground(each.point).stored(each.depth)) for each in kinematics.contacts]
     for body in (world, *tree.bodies):
         center = kinematics.poses[body].locate(body.parameters("center"))
-        for terms, moment in zip(moments, body.names("moment", [body.parameter("mass") * x for x in center]), strict=True):
+        for terms, moment in zip(
+            moments, body.names("moment", [body.parameter("mass") * x for x in center]), strict=True
+        ):
             terms.append((body.group, moment))
         motion = kinematics.motions[body]
         momentum = body.names("momentum", apply(body.kane()[0], motion), SIX)

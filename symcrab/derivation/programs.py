@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symcrab.derivation import gait, kane, outputs, smooth
-from symcrab.derivation.implicit import ImplicitStep, coast_ahead
+from symcrab.derivation.implicit import implicit_step
 from symcrab.derivation.poses import Kinematics
 from symcrab.derivation.tree import Tree
 from symcrab.model.structure import Structure
@@ -39,9 +39,7 @@ def derive(structure: Structure) -> Module:
         smooth.apply_laws(tree, passages, kinematics, steering)
     with writer.section("tidy") as tidy:
         smooth.tidy(tree)
-    with writer.section("lead") as lead:
-        coast_ahead(tree)
-    step = ImplicitStep(tree, passages, kinematics, steering).sections(balances)
+    step = implicit_step(tree, [turns, motion, steer, links], passages, kinematics, steering, balances)
 
     with writer.section("points") as points:
         outputs.locate_points(tree, kinematics)
@@ -55,7 +53,7 @@ def derive(structure: Structure) -> Module:
             "inverse_dynamics": [coast, turns, links, invert],
             "rhs": [coast, turns, motion, steer, laws, links, solve],
             "tidy": [tidy],
-            "step": [lead, turns, motion, steer, links, *step],
+            "step": step,
             "observe": [turns, motion, points, energies],
         },
     )

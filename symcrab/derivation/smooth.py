@@ -24,12 +24,10 @@ def apply_laws(tree: Tree, passages: Passages, kinematics: Kinematics, steering:
         for speed, error in zip(body.speeds, loads.servo_errors(body, target), strict=True):
             torque = speed.name("actuator", loads.actuator(speed, error, speed.u))
             passive, elastic = _passive_effort(speed)
-            loss = speed.name("loses", passive - elastic)
             writer.assign(speed.effort, from_ground[speed] + torque + passive)
             writer.assign(speed.state("torque"), torque)
-            writer.assign(speed.state("loss"), loss)
             ledger.work(speed, torque * speed.u)
-            ledger.energy("dissipated", speed.group, -loss * speed.u)
+            ledger.energy("dissipated", speed.group, (elastic - passive) * speed.u)
         for coordinate, rate in zip(body.q, _coordinate_rates(body, passages), strict=True):
             _assign_rate(tree, coordinate, rate)
         if target is not None:

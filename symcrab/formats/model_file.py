@@ -54,7 +54,9 @@ def _read(path: Path, shown: str, children: tuple[Path, ...]) -> tuple[dict[str,
     return _build({"name": path.stem} | _parse(path, shown), shown, path.parent, (*children, path.resolve()))
 
 
-def _build(tables: Mapping[str, Any], shown: str, folder: Path, files: tuple[Path, ...]) -> tuple[dict[str, Any], Model]:
+def _build(
+    tables: Mapping[str, Any], shown: str, folder: Path, files: tuple[Path, ...]
+) -> tuple[dict[str, Any], Model]:
     """Return the tables laid over those that they extend, and their model."""
     own = dict(tables)
     if "extends" in own:

@@ -23,9 +23,13 @@ class Defaults:
         mass, size = sum(node.mass.mass for node in nodes) or 1.0, _reach(world) or 1.0
         weight, lag = mass * schema.STANDARD_GRAVITY, math.sqrt(size / schema.STANDARD_GRAVITY) / 30
         joints = [node.body.table.joint for node in nodes if node.body]
-        declares_gains = any(each.kp is not None or each.kd is not None for each in [document.control, *joints])
+        gains = [document.control.kp, document.control.kd, *(gain for each in joints for gain in (each.kp, each.kd))]
+        declares_gains = any(gain is not None for gain in gains)
         kp = 10 * weight * size
-        ground, stops = _given(document.ground.stiffness, 500 * weight / size), _given(document.stops.stiffness, 10 * kp)
+        ground, stops = (
+            _given(document.ground.stiffness, 500 * weight / size),
+            _given(document.stops.stiffness, 10 * kp),
+        )
         values = {
             "ground.stiffness": ground,
             "ground.damping": _given(document.ground.damping, math.sqrt(ground * mass) / 2),

@@ -64,7 +64,7 @@ class Mass(NamedTuple):
 
 def unit(vector: Sequence[float]) -> Array:
     """Return a vector scaled to length one."""
-    return np.array(vector) / math.hypot(*vector)
+    return np.array(vector, dtype=np.float64) / math.hypot(*vector)
 
 
 def rotation_from_angles(angles: Sequence[float]) -> Array:
@@ -100,6 +100,8 @@ def aligned(axis: int, direction: Array) -> Array:
     if direction[axis] < 0:  # half a turn first, since the shortest way is ill-defined near the opposite
         start[:, [axis, (axis + 1) % 3]] *= -1
     halfway = start[:, axis] + direction
-    shortest = IDENTITY - np.outer(halfway, halfway) / (1 + abs(direction[axis])) + 2 * np.outer(direction, start[:, axis])
+    shortest = (
+        IDENTITY - np.outer(halfway, halfway) / (1 + abs(direction[axis])) + 2 * np.outer(direction, start[:, axis])
+    )
     rotation: Array = shortest @ start
     return rotation

@@ -47,7 +47,9 @@ class Lanes:
             nodes, parent, group = waiting.pop()
             links.append(self._link(nodes, parent, group))
             if len(links) > MAX_DERIVED_LINKS + 1:
-                raise Fault((), f"has more than {MAX_DERIVED_LINKS} distinct joints, which is the limit; split the model")
+                raise Fault(
+                    (), f"has more than {MAX_DERIVED_LINKS} distinct joints, which is the limit; split the model"
+                )
             waiting += [(each, len(links) - 1, name) for each, name in self._branches(nodes, group, kinds)][::-1]
         self.structure = Structure(tuple(links))
 
@@ -136,17 +138,15 @@ class Lanes:
             self._put_named(label, [{"phase": each.phase} for each in steered])
         return Site(label, first.surface, first.steered.joints if first.steered else 0)
 
-    def _put(
-        self, label: str, quantity: str, suffixes: Iterable[str], rows: Array, fold: tuple[int, ...] = ()
-    ) -> None:
+    def _put(self, label: str, quantity: str, suffixes: Iterable[str], rows: Array, fold: tuple[int, ...] = ()) -> None:
         """Store a vector per lane. A component is folded where all lanes have the same one of the values `fold`."""
         for suffix, values in zip(suffixes, _without_rounding(rows).T.tolist(), strict=True):
             self._store(f"{label}_{quantity}_{suffix}", values, fold)
 
     def _put_tensor(self, label: str, quantity: str, own: Array, tensors: list[Array], fold_diagonal: bool) -> None:
         rows = _without_rounding((own.transpose(0, 2, 1) @ np.array(tensors) @ own)[:, _ROWS, _COLUMNS])
-        for (i, j), values in zip(SYMMETRIC, rows.T.tolist(), strict=True):
-            self._store(f"{label}_{quantity}_{i}{j}", values, (0,) if i != j or fold_diagonal else ())
+        for pair, values in zip(SYMMETRIC, rows.T.tolist(), strict=True):
+            self._store(f"{label}_{quantity}_{pair}", values, (0,) if pair[0] != pair[1] or fold_diagonal else ())
 
     def _put_named(self, label: str, lanes: list[dict[str, float]], foldable: Sequence[str] = ()) -> None:
         for quantity in lanes[0]:

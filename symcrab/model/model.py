@@ -39,7 +39,9 @@ class Mechanism:
             on_ground = bool(self.contacts)
             for name, height in (("stand", 0.0), ("drop", _DROP_HEIGHT)):
                 clearance = {"clearance": height} if on_ground else {}
-                scenarios.setdefault(name, schema.Scenario.model_validate({"duration": 2, "drive": "hold", **clearance}))
+                scenarios.setdefault(
+                    name, schema.Scenario.model_validate({"duration": 2, "drive": "hold", **clearance})
+                )
         self.scenarios = {
             name: self.resolve(scenario, ("scenarios", name))
             for name, scenario in (scenarios or {"default": schema.Scenario()}).items()
@@ -170,6 +172,14 @@ class Model:
 def mechanism_of(model: Model) -> Mechanism:
     """Return what the rest of symcrab needs of a model."""
     return model._mechanism
+
+
+def lanes_of(model: Model) -> Lanes:
+    """Return the structure of a model, and the numbers for its lanes."""
+    try:
+        return model._mechanism.lanes
+    except Fault as fault:
+        raise fault.in_source(model._source) from None
 
 
 def in_scenario(model: Model, name: str | None, changes: Mapping[str, Any]) -> tuple[str, Model, schema.Scenario]:

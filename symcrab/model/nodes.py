@@ -81,7 +81,9 @@ def build_nodes(bodies: list[Body], gait: Gait | None) -> tuple[Node, list[Node]
     for body in _parents_first(bodies):
         parent, seat = seats[body.parent]
         made[body.name] = _joint_nodes(body, parent, seat.then(body.frame), is_base=body is base)
-        node, frame = seats[body.name] = (made[body.name][-1], SAME) if made[body.name] else (parent, seat.then(body.frame))
+        node, frame = seats[body.name] = (
+            (made[body.name][-1], SAME) if made[body.name] else (parent, seat.then(body.frame))
+        )
         node.mass = body.mass if made[body.name] else node.mass.joined(body.mass.placed(frame))
         for point in body.points:
             if point.table.contact and node is world:

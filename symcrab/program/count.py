@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import sympy as sp
 
-from symcrab.program.ir import Kernel, Sum
+from symcrab.program.ir import Kernel, Module, Sum, flatten
+
+
+def operations_by_program(module: Module) -> dict[str, dict[str, int]]:
+    """Return each program's operations by group, for one lane and one pass through its loops."""
+    counts = {routine: count_operations(routine) for routine in module.routines()}
+    operations = {}
+    for name, program in module.programs.items():
+        by_group: Counter[str] = Counter()
+        for routine in flatten(program):
+            by_group[routine.group] += counts[routine]
+        operations[name] = dict(sorted(by_group.items()))
+    return operations
 
 
 def count_operations(routine: Kernel | Sum) -> int:

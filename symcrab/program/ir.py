@@ -45,7 +45,7 @@ class Sum:
 class Repeat:
     """Run `body`, and again while the hub's variable `again` is positive, `limit` times at most."""
 
-    body: tuple[Kernel | Sum, ...]
+    body: Program
     again: sp.Symbol
     limit: int
 
@@ -77,6 +77,6 @@ def flatten(program: Program) -> Iterator[Kernel | Sum]:
     """Yield the kernels and sums of one pass through a program."""
     for step in program:
         if isinstance(step, Repeat):
-            yield from step.body
+            yield from flatten(step.body)
         else:
             yield step

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
@@ -20,30 +20,31 @@ _HUB_PHASE, _LANE_PHASE, _SUM_PHASE = _PHASES = range(3)
 def schedule(writer: Writer, plans: Mapping[str, Sequence[Section | Loop]]) -> Module:
     """Return the module in which each program runs the sections of its plan, in order."""
     plans = {"setup": [writer.setup], **plans}
-    sections = list(
-        dict.fromkeys(part.section if isinstance(part, Loop) else part for plan in plans.values() for part in plan)
-    )
+    sections = list(dict.fromkeys(section for plan in plans.values() for section in _sections(plan)))
     needed = _needed(sections)
     routines = {section: _routines(writer, section, needed) for section in sections}
-    programs: dict[str, Program] = {}
-    for name, plan in plans.items():
+
+    def program(plan: Sequence[Section | Loop]) -> Program:
         steps: list[Kernel | Sum | Repeat] = []
         for part in plan:
-            if isinstance(part, Loop):
-                steps.append(Repeat(routines[part.section], part.again, part.limit))
-            else:
-                steps.extend(routines[part])
-        programs[name] = tuple(steps)
+            steps += [Repeat(program(part.parts), part.again, part.limit)] if isinstance(part, Loop) else routines[part]
+        return tuple(steps)
+
     module = Module(
         groups=tuple(dict.fromkeys([HUB, *writer.group_of.values()])),
         group_of=writer.group_of,
         parameters=tuple(symbol for symbol in writer.parameters if symbol in needed),
         variables=tuple(writer.variables),
         states=tuple(writer.states),
-        programs=programs,
+        programs={name: program(plan) for name, plan in plans.items()},
     )
     _check_order(module)
     return module
+
+
+def _sections(plan: Sequence[Section | Loop]) -> Iterator[Section]:
+    for part in plan:
+        yield from _sections(part.parts) if isinstance(part, Loop) else [part]
 
 
 def _needed(sections: Sequence[Section]) -> set[sp.Symbol]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -24,9 +24,9 @@ class Section:
 
 @dataclass(frozen=True)
 class Loop:
-    """A section that runs again while the hub's variable `again` is positive."""
+    """Parts that run again while the hub's variable `again` is positive, `limit` times at most."""
 
-    section: Section
+    parts: Sequence[Section | Loop]
     again: sp.Symbol
     limit: int
 

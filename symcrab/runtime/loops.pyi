@@ -18,6 +18,9 @@ class Function:
     """A program with its inputs and its output at given slots."""
 
     def __init__(self, program: Program, inputs: Sequence[_Slots], output: _Slots) -> None: ...
+    def once(self, memory: _Floats, arguments: tuple[object, ...]) -> _Floats | None:
+        """Return the output for one row, given as plain vectors of floats. Anything else gives None, as does NaN."""
+
     def __call__(self, memory: _Floats, arguments: tuple[_Floats, ...], out: _Floats) -> int:
         """Fill each row of `out`; an argument of one row serves all. More than one row releases the GIL.
 

@@ -1,12 +1,15 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False
 """Run compiled programs over a batch or through time. `loops.pyi` documents the interface."""
 
+from cpython.buffer cimport PyBUF_FORMAT, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 import numpy as np
+
+cdef object ndarray = np.ndarray, empty = np.empty
 
 ctypedef void (*program_t)(double* memory, const Py_ssize_t* groups) noexcept nogil
 
@@ -77,6 +80,37 @@ cdef class Function:
         for index, slots in enumerate(self.inputs):
             self.operands[index].slots = &slots[0]
             self.operands[index].count = slots.shape[0]
+
+    def once(self, memory, tuple arguments):
+        # Plain buffers, since making a memoryview for each argument would cost more than the equations.
+        cdef Py_buffer work, view
+        cdef Py_ssize_t index
+        cdef Operand* operand
+        cdef bint fits = True
+        if len(arguments) != len(self.inputs):
+            return None
+        out = empty(self.output.shape[0])
+        PyObject_GetBuffer(memory, &work, PyBUF_STRIDES)
+        try:
+            for index in range(len(arguments)):
+                argument, operand = arguments[index], &self.operands[index]
+                if type(argument) is not ndarray or argument.dtype.char != "d":
+                    return None
+                PyObject_GetBuffer(argument, &view, PyBUF_STRIDES | PyBUF_FORMAT)
+                fits = view.ndim == 1 and view.shape[0] == operand.count and view.strides[0] == sizeof(double)
+                fits = fits and view.format[0] == c"d"  # a prefix would mean another byte order or alignment
+                if fits:
+                    scatter(<double*> work.buf, operand.slots, operand.count, <double*> view.buf)
+                PyBuffer_Release(&view)
+                if not fits:
+                    return None
+            self.program.run(<double*> work.buf)
+            PyObject_GetBuffer(out, &view, PyBUF_STRIDES)
+            fits = gather(<double*> work.buf, &self.output[0], self.output.shape[0], <double*> view.buf, LARGEST_FINITE)
+            PyBuffer_Release(&view)
+            return out if fits else None
+        finally:
+            PyBuffer_Release(&work)
 
     def __call__(self, double[::1] memory, tuple arguments, double[:, ::1] out):
         cdef Operand[MAX_OPERANDS] operands = self.operands

@@ -1,0 +1,5 @@
+"""`python -m symcrab`."""
+
+from symcrab.cli.main import main
+
+main()

@@ -1,0 +1,41 @@
+"""What `symcrab info` reports of a model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symcrab.api.modules import find_compiled
+from symcrab.model.model import Model, lanes_of, mechanism_of
+from symcrab.model.structure import Structure
+
+
+def describe(model: Model) -> dict[str, Any]:
+    """Return a model's bodies, mobility, parameters, scenarios and operation counts. It needs no compiler."""
+    mechanism, lanes = mechanism_of(model), lanes_of(model)
+    return {
+        "name": model.name,
+        "description": mechanism.document.description,
+        "mass": model.mass,
+        "mobility": len(mechanism.coordinates.u_units),
+        "coordinates": list(mechanism.coordinates.q_units),
+        "speeds": list(mechanism.coordinates.u_units),
+        "bodies": [
+            {"name": body.name, "parent": body.parent, "joint": body.table.joint.type, "mass": body.mass.mass}
+            for body in mechanism.bodies
+        ],
+        "points": [point.name for body in mechanism.bodies for point in body.points],
+        "contacts": mechanism.contacts,
+        "parameters": model.parameters,
+        "scenarios": {name: each.model_dump(exclude_none=True) for name, each in mechanism.scenarios.items()},
+        "lanes": lanes.counts,
+        "operations": _operations(lanes.structure),
+    }
+
+
+def _operations(structure: Structure) -> dict[str, dict[str, int]]:
+    if found := find_compiled(structure):
+        return dict(found.module.OPERATIONS)
+    from symcrab.derivation.programs import derive
+    from symcrab.program.count import operations_by_program
+
+    return operations_by_program(derive(structure))

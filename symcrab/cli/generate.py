@@ -1,0 +1,61 @@
+"""`symcrab generate`."""
+
+from __future__ import annotations
+
+import time
+from typing import Annotated, Any
+
+import typer
+
+import symcrab
+from symcrab.cli.output import FAILED, JsonFlag, complain, print_json, print_table, reporting
+from symcrab.errors import InputError
+
+
+def generate(
+    models: Annotated[
+        list[str] | None, typer.Argument(metavar="[MODEL]...", help="Bundled names or model files.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing, and exit with 1 if anything is stale.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Use nothing that was built before.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Derive, emit and compile equations. With no model, in a checkout: rewrite generated/."""
+    from symcrab.api.regenerate import is_up_to_date, regenerate, shipped_models
+    from symcrab.backends.shipped import checkout_folder
+
+    with reporting(as_json):
+        if check and force:
+            raise InputError("--check builds nothing, and --force builds everything; give one of them")
+        folder = None if models else checkout_folder()
+        loaded = {name: symcrab.load(name) for name in models or shipped_models()}
+        summary: dict[str, Any] = {"status": "ok"}
+        rows: list[tuple[str, ...]]
+        if check:
+            stale = (
+                regenerate(folder, write=False)
+                if folder
+                else [name for name in loaded if not is_up_to_date(loaded[name])]
+            )
+            summary = {"status": "stale" if stale else "ok", "stale": stale}
+            rows = [(name, "stale") for name in stale] or [("up to date",)]
+        else:
+            summary["rewritten"] = regenerate(folder, write=True) if folder else []
+            summary["models"] = [_build(model, force) for model in loaded.values()] if force or not folder else []
+            rows = [(f"generated/{name}", "rewritten", "") for name in summary["rewritten"]]
+            rows += [(each["name"], f"{each['seconds']:.1f} s", each["source"]) for each in summary["models"]]
+        if as_json:
+            print_json(summary)
+        else:
+            print_table(rows or [("up to date",)])
+        if summary["status"] == "stale":
+            complain("error", "stale: run `symcrab generate`" + (" on these models" if models else ""))
+            raise typer.Exit(FAILED)
+
+
+def _build(model: symcrab.Model, force: bool) -> dict[str, Any]:
+    started = time.perf_counter()
+    source = symcrab.generate(model, force=force).source
+    return {"name": model.name, "source": str(source), "seconds": time.perf_counter() - started}

@@ -1,0 +1,130 @@
+"""`symcrab simulate` and `symcrab plot`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import symcrab
+from symcrab.cli.output import FAILED, JsonFlag, complain, print_json, print_table, reporting
+from symcrab.errors import DivergenceError, InputError
+
+_MOST_TORQUES = 6
+
+
+def _assignments(flag: str, texts: list[str] | None) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for text in texts or ():
+        name, equals, value = text.rpartition("=")
+        if not equals:
+            raise InputError(f"{flag} {text}: write NAME=VALUE, such as ground.friction=0.6 or base.z=50mm")
+        is_list = value.strip().startswith("[")
+        values.pop(name.strip(), None)  # the last word wins, over patterns too
+        values[name.strip()] = value.strip("[] ").split(",") if is_list else value
+    return values
+
+
+def simulate(
+    model: Annotated[str, typer.Argument(help="A bundled name, a model file, or a saved run to repeat.")],
+    scenario: Annotated[str | None, typer.Option(help="By default, the model's first.")] = None,
+    duration: Annotated[str | None, typer.Option(metavar="T", help="Seconds, or with a unit: 500ms.")] = None,
+    step: Annotated[str | None, typer.Option(metavar="H", help="The time step.")] = None,
+    sample: Annotated[str | None, typer.Option(metavar="T", help="The time between samples.")] = None,
+    method: Annotated[str | None, typer.Option(help="implicit, rk4, or a SciPy solver such as Radau.")] = None,
+    tolerance: Annotated[float | None, typer.Option(help="The error that a SciPy solver allows.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter.")
+    ] = None,
+    initial: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Start a coordinate or a speed elsewhere.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the end of a saved run.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the run, as .nc or .csv.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a model and print a summary."""
+    from symcrab.api.load import with_parameters
+    from symcrab.formats.files import check_destination
+    from symcrab.formats.results import RUN_SUFFIXES
+
+    with reporting(as_json):
+        if out:
+            check_destination(out, RUN_SUFFIXES)
+        changes = _assignments("--set", settings)
+        failure = None
+        try:
+            run = symcrab.simulate(
+                with_parameters(model, changes) if changes else model,
+                scenario,
+                duration=duration,
+                step=step,
+                sample=sample,
+                method=method,
+                tolerance=tolerance,
+                initial=_assignments("--initial", initial) or None,
+                resume=resume,
+            )
+        except DivergenceError as error:
+            run, failure = error.run, error
+        if out:
+            symcrab.save(run, out)
+        summary = symcrab.summary(run) | {"out": out and str(out)} | ({"error": str(failure)} if failure else {})
+        if as_json:
+            print_json(summary)
+        else:
+            _print_summary(
+                summary, dict(zip(run["speed"].values.tolist(), run["torque_unit"].values.tolist(), strict=True))
+            )
+        if failure:
+            complain("error", failure)
+            raise typer.Exit(FAILED)
+
+
+def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> None:
+    def figure(key: str, unit: str = "") -> str | None:
+        return None if summary[key] is None else f"{summary[key]:.4g} {unit}".strip()
+
+    stepping = summary["method"] + (f", step {summary['step']:g} s" if summary["step"] else "")
+    residual = figure("energy_residual", "J")
+    if summary["work"]:
+        residual = f"{residual} ({abs(summary['energy_residual'] / summary['work']):.2%} of the net work)"
+    rows = {
+        "run": f"{summary['model']}, {summary['scenario']}: {summary['duration']:g} s ({stepping})",
+        "status": summary["status"],
+        "distance": figure("distance", "m"),
+        "mean speed": figure("mean_speed", "m/s"),
+        "cost of transport": figure("cost_of_transport") if summary["positive_work"] else None,
+        "work": f"{figure('work', 'J')} net, {figure('positive_work', 'J')} positive"
+        if summary["positive_work"]
+        else None,
+        "dissipated": figure("dissipated", "J"),
+        "energy residual": residual,
+        "wall time": figure("wall_time", "s"),
+        "saved in": summary["out"],
+    }
+    print_table(row for row in rows.items() if row[1])
+    loads = [(name, load) for name, load in summary["mean_load"].items() if load]
+    loads += [("in all", sum(load for _, load in loads))] if len(loads) > 1 else []
+    print_table(((name, f"{load:.4g} N") for name, load in loads), ("contact", "mean load"))
+    peaks = sorted(summary["peak_torques"].items(), key=lambda each: -each[1])[:_MOST_TORQUES]
+    print_table(((name, f"{peak:.4g} {torque_units[name]}") for name, peak in peaks if peak), ("joint", "peak torque"))
+
+
+def plot(
+    run: Annotated[Path, typer.Argument(help="A saved run, .nc or .csv.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=".png, .svg or .pdf. By default, RUN's name with .png.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draw a saved run."""
+    with reporting(as_json):
+        data = symcrab.load_run(run)
+        out = out or run.with_suffix(".png")
+        symcrab.plot(data, out)
+        if as_json:
+            print_json({"status": "ok", "out": str(out)})
+        else:
+            print_table([("figure", out)])
