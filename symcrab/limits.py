@@ -6,6 +6,7 @@ MAX_EXTENDS = 16  # files in one chain of `extends`
 MAX_BODIES = 5000  # after limbs are expanded
 MAX_POINTS = 20_000
 MAX_SCENARIOS = 1000
+MAX_MAGNITUDE = 1e30  # of any number in SI units, so that products of a few stay finite
 MAX_NAME_LENGTH = 200
 MAX_DERIVED_LINKS = 500  # limbs that share a kernel count once
 MAX_RECORDED_VALUES = 500_000_000  # 4 GB

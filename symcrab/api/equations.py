@@ -15,6 +15,7 @@ from symcrab.api.machine import Machine, Slots, aligned_copy
 from symcrab.errors import InputError, suggest
 from symcrab.model.geometry import Array
 from symcrab.model.model import Model, in_scenario
+from symcrab.model.structure import AXES
 from symcrab.runtime.loops import Function
 
 
@@ -201,7 +202,7 @@ class Equations:
     @cached_property
     def _weightless_inverse_dynamics(self) -> _Call:
         memory = self._machine.memory()
-        memory[self._machine.vector_slots([("world", 0)], "gravity")] = 0.0
+        memory[self._machine.slots(self._machine.every_lane(f"world_gravity_{axis}" for axis in AXES))] = 0.0
         self._machine.programs["setup"](memory)
         return self._dynamics(memory, "inverse_dynamics", "udot", "rate", "effort")
 

@@ -15,6 +15,7 @@ from symcrab.runtime.loops import Function, ProgramStepper, Recorder, RungeKutta
 
 # No mechanism has a speed like this [m/s or rad/s], so a run that reaches it has diverged.
 SPEED_BOUND = 1e8
+_NUDGE = 1e-9  # of a state, for finite differences
 _SLACK = 1e-6  # of a step, for a duration that is a whole number of them but for rounding
 
 
@@ -135,11 +136,18 @@ def _scipy_steps(
     states, rates = _continuous(machine)
     function = Function(programs["rhs"], [np.array([machine.clock], dtype=np.intp), states], rates)
 
-    def rhs(time: float, columns: Array) -> Array:
-        out = np.empty(columns.shape[::-1])
-        if function(memory, (np.array([[time]], dtype=float), np.ascontiguousarray(columns.T)), out) >= 0:
+    def rhs(time: float, state: Array) -> Array:
+        rows = np.ascontiguousarray(state).reshape(-1, len(states))
+        out = np.empty(rows.shape)
+        if function(memory, (np.array([[time]], dtype=float), rows), out) >= 0:
             raise _NotFinite
-        return out.T
+        return out.reshape(state.shape)
+
+    def jacobian(time: float, state: Array) -> Array:
+        # SciPy's own differences keep lengthening their step along a state that nothing depends on, until it overflows.
+        nudges = _NUDGE * np.maximum(np.abs(state), 1.0)
+        slopes: Array = (rhs(time, state + np.diag(nudges)) - rhs(time, state)).T / nudges
+        return slopes
 
     def settle(time: float, state: Array) -> None:
         memory[machine.clock], memory[states] = time, state
@@ -151,10 +159,11 @@ def _scipy_steps(
     times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
     times = np.append(times, end.time) if rest else times
     advice = 'Check the gains and the initial state, or use the method "implicit"'
+    stiff = {"jac": jacobian} if settings.method in ("Radau", "BDF", "LSODA") else {}
     time, sampled = clock.time, 0
     try:
         solver = getattr(scipy.integrate, str(settings.method))(
-            rhs, time, memory[states], end.time, rtol=settings.tolerance, atol=settings.tolerance, vectorized=True
+            rhs, time, memory[states], end.time, rtol=settings.tolerance, atol=settings.tolerance, **stiff
         )
         while solver.status == "running":
             message = solver.step()

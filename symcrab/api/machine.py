@@ -20,6 +20,8 @@ from symcrab.runtime.loops import Program
 Slots = NDArray[np.intp]
 Place = tuple[str, int]  # a field or the stem of some, and a lane
 
+_BISECTIONS = 45
+
 
 class Machine:
     """All that is needed to evaluate or run a model. It never changes: each use works on a memory of its own."""
@@ -112,7 +114,8 @@ class Machine:
 
         if settings.clearance is not None:
             self.programs["observe"](memory)
-            memory[self.q[2]] += settings.clearance + memory[self.slots(self.contacts.values(), "sunk")].max()
+            memory[self.q[2]] += memory[self.slots(self.contacts.values(), "sunk")].max()
+            memory[self.q[2]] += -self._sinkage(memory) if settings.clearance == "resting" else settings.clearance
         self.programs["rhs"](memory)
         memory[self.slots(self.contacts.values(), "earlier_slip")] = memory[self.slots(self.contacts.values(), "slip")]
         if not np.isfinite(memory[self.slots(self.speeds, "rate")]).all():
@@ -121,6 +124,22 @@ class Machine:
                 "the same motion with no mass between them, and for sizes or initial values far out of range"
             )
         return memory
+
+    def _sinkage(self, touching: Array) -> float:
+        """Return how far [m] the base must sink from first touch, pose unchanged, for the ground to bear its weight."""
+        memory, normals = aligned_copy(touching), self.slots(self.contacts.values(), "force_z")
+        memory[self.u] = 0.0
+        carried = [self.mechanism.nodes[0]]
+        for node in carried:  # grows as it is walked
+            carried.extend(node.children)
+        weight = -sum(node.mass.mass for node in carried) * self.mechanism.document.gravity[2]
+        shallow, deep = 0.0, self.mechanism.defaults.size
+        for _ in range(_BISECTIONS):
+            middle = (shallow + deep) / 2
+            memory[self.q[2]] = touching[self.q[2]] - middle
+            self.programs["rhs"](memory)
+            shallow, deep = (middle, deep) if memory[normals].sum() < weight else (shallow, middle)
+        return shallow
 
 
 def aligned_copy(memory: Array) -> Array:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import cache
@@ -14,6 +15,9 @@ from symcrab.errors import InputError, suggest
 from symcrab.limits import MAX_EXTENDS, MAX_FILE_BYTES, MAX_NESTING
 from symcrab.model.document import Fault, check_nesting, merged
 from symcrab.model.model import Model
+
+# tomllib's time and memory grow with the square of a dotted key's length, so such a key is caught before it.
+_ENDLESS_KEY = re.compile(r"""\.(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){32}""")
 
 
 @cache
@@ -95,9 +99,12 @@ def _parse(path: Path, shown: str) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{shown}: line {line}: is not UTF-8 text; save the file as UTF-8") from None
+    too_deep = InputError(f"{shown}: tables and lists are nested more than {MAX_NESTING} deep; flatten them")
+    if _ENDLESS_KEY.search(text):
+        raise too_deep
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except ValueError as error:
         raise InputError(f'{shown}: is not valid TOML: {error}. Quantities go in quotes: length = "44.5 mm"') from None
     except RecursionError:
-        raise InputError(f"{shown}: tables and lists are nested more than {MAX_NESTING} deep; flatten them") from None
+        raise too_deep from None

@@ -63,7 +63,7 @@ def read_csv(path: Path) -> xr.Dataset:
     """Read what `write_csv` wrote. Raises `ValueError` if the file is anything else."""
     import pandas as pd
 
-    frame = pd.read_csv(path, encoding="utf-8-sig", float_precision="round_trip", dtype={_METADATA: str})
+    frame = pd.read_csv(path, encoding="utf-8-sig", dtype=object)  # Python's own parser of floats is exact
     frame = frame.dropna(how="all")
     if _METADATA not in frame:
         raise ValueError(f"it has no column {_METADATA!r}, or its separator is not a comma")

@@ -142,10 +142,7 @@ def _mass(table: schema.Body, path: Path) -> Mass:
     mass, center, inertia = table.mass or 0.0, ZERO, 0 * IDENTITY
     if table.shape:
         shape = SHAPES[table.shape]
-        try:
-            solid = shape.solid(*(getattr(table, key) for key in shape.dimensions))
-        except OverflowError:
-            raise Fault(path, "is too large to compute with; check its sizes") from None
+        solid = shape.solid(*(getattr(table, key) for key in shape.dimensions))
         mass = table.density * solid.volume if table.density else mass
         lying = Frame(np.array(table.offset), aligned(0, unit(table.direction)))
         _, center, inertia = Mass(mass, solid.center * IDENTITY[0], mass * np.diag(solid.gyration)).placed(lying)

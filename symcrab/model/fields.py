@@ -34,6 +34,7 @@ class Quantity:
     unit: str
     sign: Literal["any", "positive", "not negative"] = "any"
     components: tuple[str, ...] = ()
+    word: str | None = None  # may stand in place of the value
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.with_info_plain_validator_function(self._validate)
@@ -41,6 +42,8 @@ class Quantity:
     def _validate(self, value: object, info: ValidationInfo) -> object:
         if value is None:
             raise ValueError("needs a value")
+        if isinstance(value, str) and value == self.word:
+            return value
         unit = joint_unit(self.unit, (info.data or {}).get("type") == "prismatic") if "{" in self.unit else self.unit
         if not self.components:
             return self._number(value, unit)
@@ -87,16 +90,6 @@ class Inertia(Quantity):
         if isinstance(value, list | tuple | np.ndarray) and len(value) == len(AXES):
             return [*value, 0.0, 0.0, 0.0]
         return super().entries(value)
-
-
-class Position(Quantity):
-    """Three lengths, or "tip" for the far end of a body's shape."""
-
-    def __init__(self) -> None:
-        super().__init__("m", components=AXES)
-
-    def _validate(self, value: object, info: ValidationInfo) -> object:
-        return value if isinstance(value, str) and value == "tip" else super()._validate(value, info)
 
 
 def _check_name(name: object) -> str:

@@ -37,7 +37,7 @@ class Mechanism:
         scenarios = dict(document.scenarios)
         if self.floats:
             on_ground = bool(self.contacts)
-            for name, height in (("stand", 0.0), ("drop", _DROP_HEIGHT)):
+            for name, height in (("stand", "resting"), ("drop", _DROP_HEIGHT)):
                 clearance = {"clearance": height} if on_ground else {}
                 scenarios.setdefault(
                     name, schema.Scenario.model_validate({"duration": 2, "drive": "hold", **clearance})

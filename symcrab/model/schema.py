@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, StrictBool, model_validator
 from symcrab.laws import contact, gait, joints
 from symcrab.laws.law import Law
 from symcrab.limits import MAX_SCENARIOS
-from symcrab.model.fields import Assignments, Direction, Inertia, Name, Position, Quantity, Table, Triple
+from symcrab.model.fields import Assignments, Direction, Inertia, Name, Quantity, Table, Triple
 from symcrab.model.shapes import SHAPES
 from symcrab.model.structure import AXES, SYMMETRIC
 
@@ -29,6 +29,7 @@ def _of(law: Law, key: str, sign: Literal["positive", "not negative"] = "not neg
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _Lengths = Annotated[Triple, Quantity("m", components=AXES)]
+_Position = Annotated[Triple | Literal["tip"], Quantity("m", components=AXES, word="tip")]
 _Angles = Annotated[Triple, Quantity("rad", components=("roll", "pitch", "yaw"))]
 _Size = Annotated[Triple | None, Quantity("m", "positive", AXES)]
 _Extent = Annotated[float | None, Quantity("m", "positive")]
@@ -118,7 +119,7 @@ class Joint(Table):
 
 
 class Point(Table):
-    position: Annotated[Triple | Literal["tip"], Position()] = _ORIGIN
+    position: _Position = _ORIGIN
     contact: StrictBool = False
     radius: _Extent = None
     size: _Size = None
@@ -144,7 +145,7 @@ def _joint_table(value: Any) -> Any:
 class Body(Table):
     parent: str | None = None
     joint: Annotated[Joint, BeforeValidator(_joint_table)]
-    position: Annotated[Triple | Literal["tip"], Position()] = "tip"
+    position: _Position = "tip"
     orientation: _Angles = _ORIGIN
     shape: ShapeName | None = None
     length: _Extent = None
@@ -204,7 +205,7 @@ class Scenario(Table):
     method: Method | None = None
     tolerance: Annotated[float, Quantity("", "positive")] = 1e-8
     drive: Drive | None = None
-    clearance: Annotated[float | None, Quantity("m")] = None
+    clearance: Annotated[float | Literal["resting"] | None, Quantity("m", word="resting")] = None
     initial: Assignments = Field(default_factory=dict)
     torques: Assignments = Field(default_factory=dict)
     parameters: Assignments = Field(default_factory=dict)

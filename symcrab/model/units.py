@@ -9,11 +9,21 @@ import reprlib
 from functools import cache, lru_cache
 from typing import Any
 
+from symcrab.limits import MAX_MAGNITUDE
+
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)", re.DOTALL)
 # Names with powers of one digit. Pint would also evaluate arithmetic, such as 9**9**9.
 _POWER = r"(?:(?:\^|\*\*)-?\d|⁻?[¹²³⁴])(?![\d^⁰¹²³⁴⁵⁶⁷⁸⁹]|\s*(?:\*\*|\^))"
 _UNIT = re.compile(rf"(?:1?/)?(?:(?:[A-Za-z_µμ°%]++|\))(?:{_POWER})?|[\s/·⋅.(]|\*(?!\*))++")
 _MAX_LENGTH = 80
+# Most files use only these, and then never wait for Pint and all that it imports.
+COMMON_FACTORS = {
+    ("mm", "m"): 1e-3,
+    ("cm", "m"): 1e-2,
+    ("g", "kg"): 1e-3,
+    ("ms", "s"): 1e-3,
+    ("deg", "rad"): math.pi / 180,
+}
 
 
 def to_si(value: object, unit: str) -> float:
@@ -28,6 +38,8 @@ def to_si(value: object, unit: str) -> float:
         raise ValueError(f"expected {_example(unit)}, not {reprlib.repr(value)}")
     if not math.isfinite(number):
         raise ValueError(f"{reprlib.repr(value)} is not a finite number; write {_example(unit)}")
+    if abs(number) > MAX_MAGNITUDE:
+        raise ValueError(f"{reprlib.repr(value)} is beyond {MAX_MAGNITUDE:g}, which is the limit; check its unit")
     return number
 
 
@@ -44,7 +56,7 @@ def _parse(text: str, unit: str) -> float:
         raise ValueError(f"{text!r} has a comma; write decimals with a point, and no separator between thousands")
     if not written or written == unit:
         return number
-    factor = _factor(written, unit)
+    factor = COMMON_FACTORS.get((written, unit)) or conversion_factor(written, unit)
     # Dividing by a whole 1000 rounds once, so "44.5 mm" is the very float 0.0445.
     inverse = round(1 / factor)
     return number / inverse if inverse > 1 and math.isclose(inverse * factor, 1, rel_tol=1e-14) else number * factor
@@ -58,7 +70,8 @@ def _registry() -> Any:
 
 
 @lru_cache(maxsize=256)
-def _factor(written: str, unit: str) -> float:
+def conversion_factor(written: str, unit: str) -> float:
+    """Return how many of `unit` make one of the unit `written`."""
     remedy = f"use {unit} or a unit of the same kind" if unit else "write a plain number"
     if not _UNIT.fullmatch(written):
         raise ValueError(f"cannot read the unit {written!r}; {remedy}")

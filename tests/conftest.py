@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+import symcrab
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _empty_cache(tmp_path_factory):
+    """Tests compile into a cache of their own. Point SYMCRAB_TEST_CACHE at a folder to keep it between runs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SYMCRAB_CACHE", os.environ.get("SYMCRAB_TEST_CACHE") or str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def crab():
+    return symcrab.load("crab")
+
+
+@pytest.fixture(scope="session")
+def crab_eq(crab):
+    return symcrab.generate(crab)
+
+
+@pytest.fixture(scope="session")
+def walk(crab):
+    return symcrab.simulate(crab)
