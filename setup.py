@@ -9,12 +9,13 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 compiler_flags = runpy.run_path("symcrab/backends/flags.py")["compiler_flags"]
+UNROLL = [] if os.name == "nt" else ["-funroll-loops"]  # copying a state in and out is a sixth of a call
 BUILD = Path("build", "cython")
 
 
 def extensions() -> list[Extension]:
     """Build each model for any CPU of this platform and, on x86-64, once more for those with AVX2."""
-    found = [Extension("symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"])]
+    found = [Extension("symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"], extra_compile_args=UNROLL)]
     for source in sorted(Path("generated").glob("*.pyx")):
         name = f"symcrab._generated.{source.stem}"
         found.append(Extension(name, [source.as_posix()], extra_compile_args=compiler_flags(False)))

@@ -80,12 +80,10 @@ def main() -> bool:
         raise RuntimeError(f"the peer failed with status {peer.returncode}")
     ours += [cold_generate("crab") for _ in range(2)]
     ratio = seconds / np.median(ours)
-    print(
-        f"  symcrab takes {np.median(ours):.1f} s ({min(ours):.1f} to {max(ours):.1f}); the peer {outcome} after {seconds:.0f} s"
-    )
-    print(
-        f"  {'' if outcome == 'finished' else 'over '}{ratio:.0f} times faster; the goal of 30 is {'met' if ratio >= 30 else 'MISSED'}"
-    )
+    print(f"  symcrab takes {np.median(ours):.1f} s ({min(ours):.1f} to {max(ours):.1f})")
+    print(f"  the peer {outcome} after {seconds:.0f} s")
+    bound = "" if outcome == "finished" else "over "
+    print(f"  {bound}{ratio:.0f} times faster; the goal of 30 is {'met' if ratio >= 30 else 'MISSED'}")
     return agrees and ratio >= 30
 
 

@@ -30,5 +30,10 @@ def main() -> bool:
     print(f"  MuJoCo walks {peers[best]()[0]:.5f} m with its fastest of {len(peers)} valid settings:")
     print("  solver {}, cone {}, Jacobian {}, tolerance {:g}, islands {}".format(*best))
 
-    seconds = interleaved({"ours": lambda: symcrab.simulate(eq), "peer": peers[best]}, rounds=30)
-    return report("per walk", seconds["ours"], seconds["peer"], "ms", 1e3, goal=10) and abs(ours / converged - 1) < 0.01
+    rivals = {"ours": lambda: symcrab.simulate(eq), "peer": peers[best], "usual": MujocoWalk(eq, every_step)}
+    seconds = interleaved(rivals, rounds=30)
+    report("with MuJoCo's default solver", seconds["ours"], seconds["usual"], "ms", 1e3, goal=None)
+    return (
+        report("with its fastest", seconds["ours"], seconds["peer"], "ms", 1e3, goal=10)
+        and abs(ours / converged - 1) < 0.01
+    )

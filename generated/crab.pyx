@@ -4565,7 +4565,9 @@ cdef void run_accelerations(double* memory, const Py_ssize_t* groups) noexcept n
     links_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         links_legs_1(hub, legs_blocks + block)
+    for block in range((legs_lanes + 3) // 4):
         solve_legs_1(hub, legs_blocks + block)
+    for block in range((legs_lanes + 3) // 4):
         solve_legs_2(hub, legs_blocks + block)
     add_lanes(&hub.coxa_limb_mass_vxvx_sum, legs_blocks.coxa_limb_mass_vxvx, 27, legs_lanes, sizeof(legs_Data))
     solve_hub_1(hub)
@@ -4589,6 +4591,7 @@ cdef void run_inverse_dynamics(double* memory, const Py_ssize_t* groups) noexcep
     links_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         links_legs_1(hub, legs_blocks + block)
+    for block in range((legs_lanes + 3) // 4):
         invert_legs_1(hub, legs_blocks + block)
     add_lanes(&hub.coxa_limb_forcing_vx_sum_2, legs_blocks.coxa_limb_forcing_vx_2, 6, legs_lanes, sizeof(legs_Data))
     invert_hub_1(hub)
@@ -4620,7 +4623,9 @@ cdef void run_rhs(double* memory, const Py_ssize_t* groups) noexcept nogil:
     links_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         links_legs_1(hub, legs_blocks + block)
+    for block in range((legs_lanes + 3) // 4):
         solve_legs_1(hub, legs_blocks + block)
+    for block in range((legs_lanes + 3) // 4):
         solve_legs_2(hub, legs_blocks + block)
     add_lanes(&hub.coxa_limb_mass_vxvx_sum, legs_blocks.coxa_limb_mass_vxvx, 27, legs_lanes, sizeof(legs_Data))
     solve_hub_1(hub)
@@ -4669,7 +4674,9 @@ cdef void run_step(double* memory, const Py_ssize_t* groups) noexcept nogil:
             attempt_hub_1(hub)
             for block in range((legs_lanes + 3) // 4):
                 attempt_legs_1(hub, legs_blocks + block)
+            for block in range((legs_lanes + 3) // 4):
                 attempt_legs_2(hub, legs_blocks + block)
+            for block in range((legs_lanes + 3) // 4):
                 attempt_legs_3(hub, legs_blocks + block)
             add_lanes(&hub.coxa_limb_mass_vxvx_sum_2, legs_blocks.coxa_limb_mass_vxvx_2, 27, legs_lanes, sizeof(legs_Data))
             attempt_hub_2(hub)
@@ -4971,4 +4978,4 @@ STATES = """
     foot_touching coxa_stopped basis_stopped merus_stopped carpus_stopped propodus_stopped dactyl_stopped
     carapace_vx_trend carapace_vy_trend carapace_vz_trend
 """.split()
-DIGEST = "74e7c83e59510c4b84ff5a55aa590f4a18fe898ee2ba1611272cd36fe7e9b71a"
+DIGEST = "38a9dbec861965c3eb4704bfc907a17c6c75a0bf829d3df10c11243f38fbfb5a"

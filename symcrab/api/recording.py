@@ -62,7 +62,7 @@ class Recording:
         work, dissipated = part["work"].sum(axis=1), part["dissipated"].sum(axis=1)
         residual = kinetic + potential - initial_energy - work + dissipated
         variables: dict[str, Variable] = {
-            "time": (("time",), part["time"][:, 0], {"units": "s"}),
+            "time": (("time",), _index(part["time"][:, 0], float), {"units": "s"}),
             "q": (("time", "coordinate"), part["q"], _one_unit(names.q_units.values())),
             "u": (("time", "speed"), part["u"], _one_unit(names.u_units.values())),
             "torque": (("time", "speed"), part["torque"], _one_unit(names.effort_units.values())),
@@ -117,7 +117,12 @@ class Recording:
             "term": ("term", ENERGY_TERMS),
             "state": ("state", [*BOOKKEEPING, *machine.saved_state[0]]),
         }
-        return xr.Dataset(coords={name: (along, np.array(list(each), str)) for name, (along, each) in labels.items()})
+        return xr.Dataset(
+            coords={
+                name: (along, _index(each) if name == along else np.array(list(each), str))
+                for name, (along, each) in labels.items()
+            }
+        )
 
     def dataset(self, variables: Mapping[str, Variable], scenario: str, status: str) -> xr.Dataset:
         """Return the run, with labels for the dimensions that its variables use."""
@@ -137,6 +142,13 @@ class Recording:
         run.attrs = attributes
         run.update(variables)
         return run
+
+
+def _index(labels: Iterable[Any], dtype: type = object) -> Any:
+    """Return a pandas index. Given a plain array, xarray would import Pint, SciPy and Cython just to examine it."""
+    import pandas as pd
+
+    return pd.Index(labels if isinstance(labels, np.ndarray) else list(labels), dtype=dtype)
 
 
 def _one_unit(units: Iterable[str]) -> dict[str, str]:

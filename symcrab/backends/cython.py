@@ -129,7 +129,6 @@ def _depth(program: Program) -> int:
 
 
 def _calls(program: Program, depth: int = 0) -> Iterator[str]:
-    looping = HUB  # neighbouring kernels of one group share a loop over its blocks
     for step in program:
         if isinstance(step, Repeat):
             yield f"for round{depth} in range({step.limit}):"
@@ -145,10 +144,8 @@ def _calls(program: Program, depth: int = 0) -> Iterator[str]:
         elif step.group == HUB:
             yield f"{step.name}(hub)"
         else:
-            if looping != step.group:
-                yield f"for block in range(({step.group}_lanes + {WIDTH - 1}) // {WIDTH}):"
+            yield f"for block in range(({step.group}_lanes + {WIDTH - 1}) // {WIDTH}):"
             yield f"    {step.name}(hub, {step.group}_blocks + block)"
-        looping = step.group if isinstance(step, Kernel) else HUB
 
 
 def _words(symbols: Iterable[sp.Symbol]) -> str:

@@ -140,10 +140,11 @@ cdef class Function:
         cdef Py_ssize_t row, index, width = self.output.shape[0]
         for row in range(start, stop):
             for index in range(count):
-                scatter(
-                    memory, operands[index].slots, operands[index].count,
-                    operands[index].values + row * operands[index].stride,
-                )
+                if row == start or operands[index].stride:  # no program overwrites its inputs
+                    scatter(
+                        memory, operands[index].slots, operands[index].count,
+                        operands[index].values + row * operands[index].stride,
+                    )
             self.program.run(memory)
             if not gather(memory, &self.output[0], width, out + row * width, LARGEST_FINITE):
                 return row

@@ -59,7 +59,7 @@ def test_the_summary_agrees_with_the_samples(crab):
     )
     assert summary["peak_torque"] == abs(run["torque"]).max()
     assert summary["mean_load"]["L2"] == pytest.approx(
-        run["contact_force"].sel(contact="L2", axis="z").mean(), rel=1e-3
+        run["contact_force"].sel(contact="L2", axis="z").mean().item(), rel=1e-3
     )
     assert symcrab.summary(symcrab.simulate(crab, duration=5, sample=1))["peak_torque"] == summary["peak_torque"]
 

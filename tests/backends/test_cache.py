@@ -15,7 +15,8 @@ from tests.support.processes import finish, python, start
 TABLES = {"format": 1, "bodies": {"cart": {"joint": {"type": "prismatic", "axis": "z"}, "mass": 1}}}
 FALL = """
 import sys, symcrab
-print(round(symcrab.generate(sys.argv[1]).accelerations([0], [0])[0], 6), "sympy" in sys.modules, "Cython" in sys.modules)
+falling = symcrab.generate(sys.argv[1]).accelerations([0], [0])[0]
+print(round(falling, 6), "sympy" in sys.modules, "Cython" in sys.modules)
 """
 NO_COMPILER = {"CC": "no-such-compiler"}
 
@@ -71,7 +72,10 @@ def test_the_crab_walks_with_no_sympy_cython_compiler_or_cache(tmp_path):
 
 
 def test_the_portable_module_walks_like_the_wide_one(walk):
-    script = "import sys, symcrab; print(symcrab.summary(symcrab.simulate('crab'))['distance'], any('avx2' in m for m in sys.modules))"
+    script = """
+import sys, symcrab
+print(symcrab.summary(symcrab.simulate("crab"))["distance"], any("avx2" in name for name in sys.modules))
+"""
     distance, wide = python("-c", script, SYMCRAB_PORTABLE=1, **NO_COMPILER).stdout.split()
     assert wide == "False"
     assert float(distance) == pytest.approx(symcrab.summary(walk)["distance"], rel=1e-3)

@@ -6,17 +6,17 @@ from tests.support.models import G, block
 
 
 def on_slope(friction, steepness, heading=0.0, **settings):
-    """Release the block on a slope with tan = steepness * friction. Tilting gravity is the same as tilting the ground."""
+    """Release the block on a slope with tan = steepness * friction. Gravity tilts in place of the ground."""
     slope = np.arctan(steepness * friction)
     downhill = np.array([np.cos(heading), np.sin(heading), 0])
     model = block(**{"ground.friction": friction, "gravity": G * (np.sin(slope) * downhill - [0, 0, np.cos(slope)])})
     run = symcrab.simulate(model, "stand", **settings)
-    return slope, run, run["u"].values[:, :3] @ downhill
+    return slope, run["u"].values[:, :3] @ downhill
 
 
 @pytest.mark.parametrize("friction", [0.2, 0.6])
 def test_a_block_creeps_below_the_angle_of_friction(friction):
-    _, run, speed = on_slope(friction, 0.9)
+    _, speed = on_slope(friction, 0.9)
     assert 0 < speed.max() < 1e-3
     # The smoothed law's own creep: v / sqrt(v^2 + eps^2) = 0.9.
     assert speed[-1] == pytest.approx(1e-4 * 0.9 / np.sqrt(1 - 0.81), rel=1e-3)
@@ -26,7 +26,7 @@ def test_a_block_creeps_below_the_angle_of_friction(friction):
 @pytest.mark.parametrize("steepness", [1.1, 1.5])
 @pytest.mark.parametrize("friction", [0.2, 0.6])
 def test_a_block_slides_at_the_textbook_acceleration(friction, steepness, heading):
-    slope, _, speed = on_slope(friction, steepness, heading, duration=0.2)
+    slope, speed = on_slope(friction, steepness, heading, duration=0.2)
     acceleration = (speed[20] - speed[10]).item() / 0.1
     assert acceleration == pytest.approx(G * (np.sin(slope) - friction * np.cos(slope)), rel=0.02)
 

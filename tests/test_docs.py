@@ -1,0 +1,70 @@
+"""The examples run, and so does what the docs show."""
+
+import re
+import runpy
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import symcrab
+from symcrab.cli.main import app
+from symcrab.model import schema
+from symcrab.model.fields import Table
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    found = {
+        page.name: re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S) for page in PAGES
+    }
+    return [pytest.param(texts, id=name) for name, texts in found.items() if texts]
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_examples(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name)
+def test_an_example_model_runs_and_its_ledger_closes(path):
+    summary = symcrab.summary(symcrab.simulate(path))
+    assert summary["duration"] == 10
+    assert abs(summary["energy_residual"]) < 1e-4
+
+
+def test_the_example_script_runs(capsys):
+    runpy.run_path(ROOT / "examples" / "walk.py")
+    assert "friction 0.6: 0.29" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("texts", blocks("python"))
+def test_a_pages_python_runs(texts):
+    exec("\n".join(texts), {})
+
+
+@pytest.mark.parametrize("texts", blocks("toml"))
+def test_a_pages_model_files_load(texts):
+    for text in texts:
+        assert symcrab.load(tomllib.loads(text)).mass > 0
+
+
+@pytest.mark.parametrize("texts", blocks("console"))
+def test_a_pages_commands_run(texts):
+    for line in "".join(texts).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "symcrab"
+        assert CliRunner().invoke(app, arguments).exit_code == 0, line
+
+
+def test_the_reference_names_every_key():
+    reference = (ROOT / "docs" / "model-files.md").read_text(encoding="utf-8")
+    tables = [each for each in vars(schema).values() if isinstance(each, type) and issubclass(each, Table)]
+    assert {
+        key for table in tables for key in table.model_fields if not re.search(rf"[`\[.]{key}[`\].]", reference)
+    } == set()
