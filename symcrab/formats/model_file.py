@@ -105,6 +105,7 @@ def _parse(path: Path, shown: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except ValueError as error:
-        raise InputError(f'{shown}: is not valid TOML: {error}. Quantities go in quotes: length = "44.5 mm"') from None
+        remedy = 'check its brackets, and that texts and quantities are in plain quotes, as in length = "44.5 mm"'
+        raise InputError(f"{shown}: is not valid TOML: {error}; {remedy}") from None
     except RecursionError:
         raise too_deep from None

@@ -61,7 +61,7 @@ def load_run(path: str | os.PathLike[str]) -> xr.Dataset:
             run = xr.load_dataset(path, engine="h5netcdf", decode_times=False, decode_timedelta=False).drop_encoding()
         version = int(run.attrs["format"])
     except (OSError, ValueError, KeyError, TypeError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).strip()
         raise InputError(f"{path}: is damaged, or is not a run of symcrab's ({cause}); save the run again") from None
     if version != RESULTS_VERSION:
         raise InputError(f"{path}: has format {version}, but this symcrab reads format {RESULTS_VERSION}; upgrade it")

@@ -67,7 +67,11 @@ def validate(tables: Mapping[str, Any]) -> Document:
     if version is None:
         raise Fault(["format"], f"is missing; begin the file with the line `format = {FORMAT_VERSION}`")
     if type(version) is not int or version != FORMAT_VERSION:
-        newer = "upgrade symcrab" if type(version) is int and version > FORMAT_VERSION else f"write {FORMAT_VERSION}"
+        newer = (
+            "upgrade symcrab"
+            if type(version) is int and version > FORMAT_VERSION
+            else f"write `format = {FORMAT_VERSION}`"
+        )
         raise Fault(["format"], f"is {reprlib.repr(version)}, but this symcrab reads format {FORMAT_VERSION}; {newer}")
     try:
         return Document.model_validate(_with_templates_filled(tables))

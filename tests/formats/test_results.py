@@ -81,13 +81,25 @@ def test_a_file_cut_short_is_refused(run, tmp_path, suffix, kept):
         symcrab.load_run(path)
 
 
-def test_moved_columns_are_not_misread(run, tmp_path):
-    path = tmp_path / "run.csv"
+def rewritten(run, path, change, **dialect):
     symcrab.save(run, path)
-    rows = [[row[0], row[2], row[1], *row[3:]] for row in csv.reader(path.read_text().splitlines())]
+    rows = [change(number, row) for number, row in enumerate(csv.reader(path.read_text().splitlines()))]
     with path.open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
-    with pytest.raises(symcrab.InputError, match="renamed or moved"):
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def test_a_csv_file_opens_after_a_spreadsheet_has_moved_columns_and_used_decimal_commas(run, tmp_path):
+    def change(number, row):
+        numbers = [cell.replace(".", ",") if number else cell.upper() for cell in row[:-1]]
+        return ["checked", *reversed(numbers), row[-1]]
+
+    xr.testing.assert_identical(symcrab.load_run(rewritten(run, tmp_path / "run.csv", change, delimiter=";")), run)
+
+
+def test_a_spoilt_cell_is_named(run, tmp_path):
+    path = rewritten(run, tmp_path / "run.csv", lambda number, row: [row[0], "#N/A", *row[2:]] if number == 3 else row)
+    with pytest.raises(symcrab.InputError, match=r"row 4 of column 'q\[base.x\] \(m\)' holds no number"):
         symcrab.load_run(path)
 
 
