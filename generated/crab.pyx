@@ -77,17 +77,17 @@ cdef struct hub_Data "symcrab_hub":
     double carapace_wx_constant, carapace_wy_constant, carapace_wz_constant, carapace_x, carapace_y, carapace_z
     double carapace_qw, carapace_qx, carapace_qy, carapace_qz, carapace_vx, carapace_vy, carapace_vz, carapace_wx
     double carapace_wy, carapace_wz, carapacen5_force_x, carapacen5_force_y, carapacen5_force_z, carapacen5_slip
-    double hub_dissipated, carapace_vx_torque, hub_work, carapace_vy_torque, carapace_vz_torque, carapace_wx_torque
-    double carapace_wy_torque, carapace_wz_torque, world_share, carapace_wx_trend, carapace_wy_trend, carapace_wz_trend
-    double carapacen5_earlier_slip, carapacen5_touching, carapace_vx_trend, carapace_vy_trend, carapace_vz_trend
-    double carapace_vx_rate, carapace_vx_effort, carapace_vx_coasting, carapace_vy_rate, carapace_vy_effort
-    double carapace_vy_coasting, carapace_vz_rate, carapace_vz_effort, carapace_vz_coasting, carapace_wx_rate
-    double carapace_wx_effort, carapace_wx_coasting, carapace_wy_rate, carapace_wy_effort, carapace_wy_coasting
-    double carapace_wz_rate, carapace_wz_effort, carapace_wz_coasting, world_time, carapacen5_impulse
-    double hub_positive_work, carapace_x_rate, carapace_y_rate, carapace_z_rate, carapace_qw_rate, carapace_qx_rate
-    double carapace_qy_rate, carapace_qz_rate, hub_dissipated_rate, carapacen5_impulse_rate, hub_work_rate
-    double hub_positive_work_rate, carapace_vx_peak, carapace_vy_peak, carapace_vz_peak, carapace_wx_peak
-    double carapace_wy_peak, carapace_wz_peak, world_left, world_pass, world_again, world_pass_count
+    double hub_dissipated, carapacen5_impulse, carapace_vx_torque, hub_work, hub_positive_work, carapace_vy_torque
+    double carapace_vz_torque, carapace_wx_torque, carapace_wy_torque, carapace_wz_torque, world_share
+    double carapace_wx_trend, carapace_wy_trend, carapace_wz_trend, carapacen5_earlier_slip, carapacen5_touching
+    double carapace_vx_trend, carapace_vy_trend, carapace_vz_trend, carapace_vx_rate, carapace_vx_effort
+    double carapace_vx_coasting, carapace_vy_rate, carapace_vy_effort, carapace_vy_coasting, carapace_vz_rate
+    double carapace_vz_effort, carapace_vz_coasting, carapace_wx_rate, carapace_wx_effort, carapace_wx_coasting
+    double carapace_wy_rate, carapace_wy_effort, carapace_wy_coasting, carapace_wz_rate, carapace_wz_effort
+    double carapace_wz_coasting, world_time, carapace_x_rate, carapace_y_rate, carapace_z_rate, carapace_qw_rate
+    double carapace_qx_rate, carapace_qy_rate, carapace_qz_rate, hub_dissipated_rate, carapacen5_impulse_rate
+    double hub_work_rate, hub_positive_work_rate, carapace_vx_peak, carapace_vy_peak, carapace_vz_peak
+    double carapace_wx_peak, carapace_wy_peak, carapace_wz_peak, world_left, world_pass, world_again, world_pass_count
     double world_unsettled_steps, carapacen5_at_x, carapacen5_velocity_x, carapacen5_at_y, carapacen5_velocity_y
     double carapacen5_at_z, carapacen5_velocity_z, carapacen5_sunk, world_mass_moment_x, world_mass_moment_y
     double world_mass_moment_z, world_kinetic, world_potential, coxa_limb_mass_vxvx_sum, coxa_limb_mass_vxvy_sum
@@ -122,19 +122,22 @@ cdef struct hub_Data "symcrab_hub":
     double carapacen5_lowest_x, carapacen5_lowest_y, carapacen5_lowest_z, carapacen5_motion_vx, carapacen5_motion_vy
     double carapacen5_motion_vz, carapacen5_depth, gait_size, gait_growth, carapacen5_normal, carapacen5_slipping
     double carapacen5_ground_x, carapacen5_ground_y, carapacen5_forcing_turned_vx, carapacen5_forcing_turned_vy
-    double carapacen5_forcing_turned_vz, carapace_x_rate_new, carapace_y_rate_new, carapace_z_rate_new
+    double carapacen5_forcing_turned_vz, carapace_ground_forcing_wx, carapace_ground_forcing_wy
+    double carapace_ground_forcing_wz, carapace_x_rate_new, carapace_y_rate_new, carapace_z_rate_new
     double carapace_qw_rate_new, carapace_qx_rate_new, carapace_qy_rate_new, carapace_qz_rate_new, hub_dissipated_term
     double hub_work_term_2, hub_positive_work_term_2, carapace_unit_w, carapace_unit_x, carapace_unit_y
     double carapace_unit_z, carapace_vx_peak_new, carapace_vy_peak_new, carapace_vz_peak_new, carapace_wx_peak_new
     double carapace_wy_peak_new, carapace_wz_peak_new, world_half_span, carapace_wx_coasting_new_2
     double carapace_wy_coasting_new_2, carapace_wz_coasting_new_2, carapacen5_slip_new, carapacen5_earlier_slip_new
     double world_span, carapacen5_below, world_per_span, carapacen5_closing, carapacen5_reach, carapacen5_drag_2
-    double carapacen5_mass_turned_vxvx, carapacen5_mass_turned_vxvy, carapacen5_mass_turned_vxvz
-    double carapacen5_mass_turned_vyvy, carapacen5_mass_turned_vyvz, carapacen5_mass_turned_vzvz
+    double carapacen5_mass_turned_vxvy, carapacen5_mass_turned_vxvz, carapacen5_mass_turned_vyvz
     double carapacen5_mass_half_vxwx, carapacen5_mass_half_vxwy, carapacen5_mass_half_vxwz, carapacen5_mass_half_vywx
     double carapacen5_mass_half_vywy, carapacen5_mass_half_vywz, carapacen5_mass_half_vzwx, carapacen5_mass_half_vzwy
-    double carapacen5_mass_half_vzwz, carapacen5_forcing_turned_vx_2, carapacen5_forcing_turned_vy_2
-    double carapacen5_forcing_turned_vz_2, world_early, world_early_2, world_allowed_spin, world_early_3, world_early_4
+    double carapacen5_mass_half_vzwz, carapace_loaded_mass_vxvx, carapace_loaded_mass_vyvy, carapace_loaded_mass_vzvz
+    double carapace_loaded_mass_wxwx, carapace_loaded_mass_wxwy, carapace_loaded_mass_wxwz, carapace_loaded_mass_wywy
+    double carapace_loaded_mass_wywz, carapace_loaded_mass_wzwz, carapace_loaded_forcing_vx, carapace_loaded_forcing_vy
+    double carapace_loaded_forcing_vz, carapace_loaded_forcing_wx, carapace_loaded_forcing_wy
+    double carapace_loaded_forcing_wz, world_early, world_early_2, world_allowed_spin, world_early_3, world_early_4
     double world_pass_new, carapace_wz_free_rate_2, carapace_wy_solved_2, carapace_wx_solved_2, carapace_vz_solved_2
     double carapace_vy_solved_2, carapace_vx_solved_2, carapace_vx_next, carapace_vy_next, carapace_vz_next
     double carapace_wx_next, carapace_wy_next, carapace_wz_next, carapacen5_next_x, carapacen5_next_y
@@ -161,9 +164,9 @@ cdef struct legs_Data "symcrab_legs":
     double[4] propodus_inertia_yy, propodus_inertia_zz, dactyl_mass, dactyl_center_x, dactyl_inertia_xx
     double[4] dactyl_inertia_yy, dactyl_inertia_zz, knee_position_x, knee_radius, foot_position_x, coxa_q_rest
     double[4] basis_q_rest, merus_q_rest, carpus_q_rest, propodus_q_rest, dactyl_q_rest, foot_phase, foot_ahead_x
-    double[4] foot_ahead_y, foot_ahead_z, foot_up_x, foot_up_y, foot_up_z, coxa_upper, coxa_lower, basis_upper
-    double[4] basis_lower, merus_upper, merus_lower, carpus_upper, carpus_lower, propodus_upper, propodus_lower
-    double[4] dactyl_upper, dactyl_lower, knee_stiffness, knee_damping, knee_slip_speed, knee_friction, foot_stiffness
+    double[4] foot_ahead_y, foot_ahead_z, foot_up_x, foot_up_y, foot_up_z, coxa_lower, coxa_upper, basis_lower
+    double[4] basis_upper, merus_lower, merus_upper, carpus_lower, carpus_upper, propodus_lower, propodus_upper
+    double[4] dactyl_lower, dactyl_upper, knee_stiffness, knee_damping, knee_slip_speed, knee_friction, foot_stiffness
     double[4] foot_damping, foot_slip_speed, foot_friction, coxa_u_constant, coxa_kp, coxa_kd, coxa_damping
     double[4] coxa_stop_stiffness, coxa_stop_damping, basis_u_constant, basis_kp, basis_kd, basis_damping
     double[4] basis_stop_stiffness, basis_stop_damping, merus_u_constant, merus_kp, merus_kd, merus_damping
@@ -173,15 +176,15 @@ cdef struct legs_Data "symcrab_legs":
     double[4] dactyl_damping, dactyl_stop_stiffness, dactyl_stop_damping, coxa_q, coxa_u, basis_q, basis_u, merus_q
     double[4] merus_u, carpus_q, carpus_u, propodus_q, propodus_u, dactyl_q, dactyl_u, coxa_q_target, basis_q_target
     double[4] merus_q_target, carpus_q_target, propodus_q_target, dactyl_q_target, knee_force_x, knee_force_y
-    double[4] knee_force_z, knee_slip, legs_dissipated, foot_force_x, foot_force_y, foot_force_z, foot_slip
-    double[4] coxa_u_torque, legs_work, basis_u_torque, merus_u_torque, carpus_u_torque, propodus_u_torque
-    double[4] dactyl_u_torque, coxa_u_trend, basis_u_trend, merus_u_trend, carpus_u_trend, propodus_u_trend
-    double[4] dactyl_u_trend, knee_earlier_slip, foot_earlier_slip, knee_touching, foot_touching, coxa_stopped
-    double[4] basis_stopped, merus_stopped, carpus_stopped, propodus_stopped, dactyl_stopped, coxa_u_rate
-    double[4] coxa_u_effort, coxa_u_coasting, basis_u_rate, basis_u_effort, basis_u_coasting, merus_u_rate
-    double[4] merus_u_effort, merus_u_coasting, carpus_u_rate, carpus_u_effort, carpus_u_coasting, propodus_u_rate
-    double[4] propodus_u_effort, propodus_u_coasting, dactyl_u_rate, dactyl_u_effort, dactyl_u_coasting, knee_impulse
-    double[4] foot_impulse, legs_positive_work, coxa_q_rate, coxa_q_target_rate, basis_q_rate, basis_q_target_rate
+    double[4] knee_force_z, knee_slip, legs_dissipated, knee_impulse, foot_force_x, foot_force_y, foot_force_z
+    double[4] foot_slip, foot_impulse, coxa_u_torque, legs_work, legs_positive_work, basis_u_torque, merus_u_torque
+    double[4] carpus_u_torque, propodus_u_torque, dactyl_u_torque, coxa_u_trend, basis_u_trend, merus_u_trend
+    double[4] carpus_u_trend, propodus_u_trend, dactyl_u_trend, knee_earlier_slip, foot_earlier_slip, knee_touching
+    double[4] foot_touching, coxa_stopped, basis_stopped, merus_stopped, carpus_stopped, propodus_stopped
+    double[4] dactyl_stopped, coxa_u_rate, coxa_u_effort, coxa_u_coasting, basis_u_rate, basis_u_effort
+    double[4] basis_u_coasting, merus_u_rate, merus_u_effort, merus_u_coasting, carpus_u_rate, carpus_u_effort
+    double[4] carpus_u_coasting, propodus_u_rate, propodus_u_effort, propodus_u_coasting, dactyl_u_rate
+    double[4] dactyl_u_effort, dactyl_u_coasting, coxa_q_rate, coxa_q_target_rate, basis_q_rate, basis_q_target_rate
     double[4] merus_q_rate, merus_q_target_rate, carpus_q_rate, carpus_q_target_rate, propodus_q_rate
     double[4] propodus_q_target_rate, dactyl_q_rate, dactyl_q_target_rate, legs_dissipated_rate, knee_impulse_rate
     double[4] foot_impulse_rate, legs_work_rate, legs_positive_work_rate, foot_off_path, coxa_u_peak, basis_u_peak
@@ -214,85 +217,90 @@ cdef struct legs_Data "symcrab_legs":
     double[4] propodus_gyric_wxwy, propodus_gyric_wyvz, propodus_gyric_wzvy, dactyl_own_mass_vywz, dactyl_own_mass_vzwy
     double[4] dactyl_own_mass_wywy, dactyl_own_mass_wzwz, dactyl_gyric_wxwy, dactyl_gyric_wyvz, dactyl_gyric_wzvy
     double[4] dactyl_u_per_pivot, dactyl_u_gain_vz, dactyl_left_mass_vzvz, propodus_gathered_mass_vyvy, foot_home_x
-    double[4] foot_home_y, foot_home_z, foot_first_turn, coxa_middle, basis_middle, merus_middle, carpus_middle
-    double[4] propodus_middle, dactyl_middle, knee_lag, foot_lag, coxa_lag, coxa_lag_2, basis_lag, basis_lag_2
-    double[4] merus_lag, merus_lag_2, carpus_lag, carpus_lag_2, propodus_lag, propodus_lag_2, dactyl_lag, dactyl_lag_2
-    double[4] coxa_turn_xx, coxa_turn_xy, coxa_turn_yx, coxa_turn_yy, basis_cos, basis_sin, merus_cos, merus_sin
-    double[4] carpus_cos, carpus_sin, propodus_cos, propodus_sin, dactyl_cos, dactyl_sin, coxa_own_forcing_vx
-    double[4] coxa_own_forcing_vy, coxa_own_forcing_vz, coxa_own_forcing_wx, coxa_own_forcing_wy, coxa_own_forcing_wz
-    double[4] basis_own_forcing_vx, basis_own_forcing_vy, basis_own_forcing_vz, basis_own_forcing_wx
-    double[4] basis_own_forcing_wy, basis_own_forcing_wz, merus_own_forcing_vx, merus_own_forcing_vy
-    double[4] merus_own_forcing_vz, merus_own_forcing_wx, merus_own_forcing_wy, merus_own_forcing_wz
-    double[4] carpus_own_forcing_vx, carpus_own_forcing_vy, carpus_own_forcing_vz, carpus_own_forcing_wx
-    double[4] carpus_own_forcing_wy, carpus_own_forcing_wz, propodus_own_forcing_vx, propodus_own_forcing_vy
-    double[4] propodus_own_forcing_vz, propodus_own_forcing_wx, propodus_own_forcing_wy, propodus_own_forcing_wz
-    double[4] dactyl_own_forcing_vx, dactyl_own_forcing_vy, dactyl_own_forcing_vz, dactyl_own_forcing_wx
-    double[4] dactyl_own_forcing_wy, dactyl_own_forcing_wz, dactyl_u_free_rate, propodus_u_gain_vy, propodus_u_gain_wx
-    double[4] propodus_u_free_rate, carpus_u_gain_vx, carpus_u_gain_vy, carpus_u_gain_vz, carpus_u_gain_wx
-    double[4] carpus_u_gain_wz, carpus_u_free_rate, merus_u_gain_vx, merus_u_gain_vy, merus_u_gain_vz, merus_u_gain_wx
-    double[4] merus_u_gain_wy, merus_u_free_rate, merus_left_mass_vzvz, merus_left_mass_wxwy, merus_left_mass_wywy
-    double[4] merus_left_forcing_vx, merus_left_forcing_vy, merus_left_forcing_vz, merus_left_forcing_wx
-    double[4] merus_left_forcing_wy, merus_mass_half_vxvx, merus_mass_half_vxvy, merus_mass_half_vxwx
-    double[4] merus_mass_half_vxwy, merus_mass_half_vyvx, merus_mass_half_vyvy, merus_mass_half_vywx
-    double[4] merus_mass_half_vywy, merus_mass_half_vzvx, merus_mass_half_vzvy, merus_mass_half_vzwx
-    double[4] merus_mass_half_vzwy, merus_mass_half_wxwx, merus_mass_half_wxwy, basis_u_gain_vx, basis_u_gain_vy
-    double[4] basis_u_gain_vz, basis_u_gain_wx, basis_u_gain_wz, basis_u_free_rate, coxa_u_gain_vx, coxa_u_gain_vy
-    double[4] coxa_u_gain_vz, coxa_u_gain_wx, coxa_u_gain_wy, coxa_u_free_rate, coxa_origin_x, coxa_origin_y
-    double[4] coxa_origin_z, coxa_axes_xx, coxa_axes_yx, coxa_axes_zx, basis_origin_x, basis_origin_y, basis_origin_z
-    double[4] basis_axes_xx, basis_axes_xz, basis_axes_yx, basis_axes_yz, basis_axes_zx, basis_axes_zz, merus_origin_x
-    double[4] merus_origin_y, merus_origin_z, merus_axes_xx, merus_axes_xy, merus_axes_yx, merus_axes_yy, merus_axes_zx
-    double[4] merus_axes_zy, carpus_origin_x, carpus_origin_y, carpus_origin_z, carpus_axes_xx, carpus_axes_yx
-    double[4] carpus_axes_zx, propodus_origin_x, propodus_origin_y, propodus_origin_z, propodus_axes_xx
-    double[4] propodus_axes_xy, propodus_axes_yx, propodus_axes_yy, propodus_axes_zx, propodus_axes_zy, dactyl_origin_x
-    double[4] dactyl_origin_y, dactyl_origin_z, dactyl_axes_xx, dactyl_axes_xz, dactyl_axes_yx, dactyl_axes_yz
-    double[4] dactyl_axes_zx, dactyl_axes_zz, coxa_mount_motion_vx, coxa_mount_motion_vy, coxa_mount_motion_vz
-    double[4] coxa_mount_motion_wx, coxa_mount_motion_wy, coxa_motion_wz, basis_mount_motion_at_mount_vy
-    double[4] basis_mount_motion_vx, basis_mount_motion_vz, basis_mount_motion_wx, basis_mount_motion_wz
-    double[4] basis_motion_wy, merus_mount_motion_at_mount_vz, merus_mount_motion_vx, merus_mount_motion_vy
-    double[4] merus_mount_motion_wx, merus_mount_motion_wy, merus_motion_wz, carpus_mount_motion_at_mount_vy
-    double[4] carpus_mount_motion_vx, carpus_mount_motion_vz, carpus_mount_motion_wx, carpus_mount_motion_wz
-    double[4] carpus_motion_wy, propodus_mount_motion_at_mount_vz, propodus_mount_motion_vx, propodus_mount_motion_vy
+    double[4] foot_home_y, foot_home_z, foot_first_turn, coxa_least_weight, basis_least_weight, merus_least_weight
+    double[4] carpus_least_weight, propodus_least_weight, dactyl_least_weight, coxa_middle, basis_middle, merus_middle
+    double[4] carpus_middle, propodus_middle, dactyl_middle, knee_lag, foot_lag, coxa_lag, coxa_lag_2, basis_lag
+    double[4] basis_lag_2, merus_lag, merus_lag_2, carpus_lag, carpus_lag_2, propodus_lag, propodus_lag_2, dactyl_lag
+    double[4] dactyl_lag_2, coxa_turn_xx, coxa_turn_xy, coxa_turn_yx, coxa_turn_yy, basis_cos, basis_sin, merus_cos
+    double[4] merus_sin, carpus_cos, carpus_sin, propodus_cos, propodus_sin, dactyl_cos, dactyl_sin
+    double[4] coxa_own_forcing_vx, coxa_own_forcing_vy, coxa_own_forcing_vz, coxa_own_forcing_wx, coxa_own_forcing_wy
+    double[4] coxa_own_forcing_wz, basis_own_forcing_vx, basis_own_forcing_vy, basis_own_forcing_vz
+    double[4] basis_own_forcing_wx, basis_own_forcing_wy, basis_own_forcing_wz, merus_own_forcing_vx
+    double[4] merus_own_forcing_vy, merus_own_forcing_vz, merus_own_forcing_wx, merus_own_forcing_wy
+    double[4] merus_own_forcing_wz, carpus_own_forcing_vx, carpus_own_forcing_vy, carpus_own_forcing_vz
+    double[4] carpus_own_forcing_wx, carpus_own_forcing_wy, carpus_own_forcing_wz, propodus_own_forcing_vx
+    double[4] propodus_own_forcing_vy, propodus_own_forcing_vz, propodus_own_forcing_wx, propodus_own_forcing_wy
+    double[4] propodus_own_forcing_wz, dactyl_own_forcing_vx, dactyl_own_forcing_vy, dactyl_own_forcing_vz
+    double[4] dactyl_own_forcing_wx, dactyl_own_forcing_wy, dactyl_own_forcing_wz, dactyl_u_free_rate
+    double[4] propodus_u_gain_vy, propodus_u_gain_wx, propodus_u_free_rate, carpus_u_gain_vx, carpus_u_gain_vy
+    double[4] carpus_u_gain_vz, carpus_u_gain_wx, carpus_u_gain_wz, carpus_u_free_rate, merus_u_gain_vx
+    double[4] merus_u_gain_vy, merus_u_gain_vz, merus_u_gain_wx, merus_u_gain_wy, merus_u_free_rate
+    double[4] merus_left_mass_vzvz, merus_left_mass_wxwy, merus_left_mass_wywy, merus_left_forcing_vx
+    double[4] merus_left_forcing_vy, merus_left_forcing_vz, merus_left_forcing_wx, merus_left_forcing_wy
+    double[4] merus_mass_half_vxvx, merus_mass_half_vxvy, merus_mass_half_vxwx, merus_mass_half_vxwy
+    double[4] merus_mass_half_vyvx, merus_mass_half_vyvy, merus_mass_half_vywx, merus_mass_half_vywy
+    double[4] merus_mass_half_vzvx, merus_mass_half_vzvy, merus_mass_half_vzwx, merus_mass_half_vzwy
+    double[4] merus_mass_half_wxwx, merus_mass_half_wxwy, basis_u_gain_vx, basis_u_gain_vy, basis_u_gain_vz
+    double[4] basis_u_gain_wx, basis_u_gain_wz, basis_u_free_rate, coxa_u_gain_vx, coxa_u_gain_vy, coxa_u_gain_vz
+    double[4] coxa_u_gain_wx, coxa_u_gain_wy, coxa_u_free_rate, coxa_origin_x, coxa_origin_y, coxa_origin_z
+    double[4] coxa_axes_xx, coxa_axes_yx, coxa_axes_zx, basis_origin_x, basis_origin_y, basis_origin_z, basis_axes_xx
+    double[4] basis_axes_xz, basis_axes_yx, basis_axes_yz, basis_axes_zx, basis_axes_zz, merus_origin_x, merus_origin_y
+    double[4] merus_origin_z, merus_axes_xx, merus_axes_xy, merus_axes_yx, merus_axes_yy, merus_axes_zx, merus_axes_zy
+    double[4] carpus_origin_x, carpus_origin_y, carpus_origin_z, carpus_axes_xx, carpus_axes_yx, carpus_axes_zx
+    double[4] propodus_origin_x, propodus_origin_y, propodus_origin_z, propodus_axes_xx, propodus_axes_xy
+    double[4] propodus_axes_yx, propodus_axes_yy, propodus_axes_zx, propodus_axes_zy, dactyl_origin_x, dactyl_origin_y
+    double[4] dactyl_origin_z, dactyl_axes_xx, dactyl_axes_xz, dactyl_axes_yx, dactyl_axes_yz, dactyl_axes_zx
+    double[4] dactyl_axes_zz, coxa_mount_motion_vx, coxa_mount_motion_vy, coxa_mount_motion_vz, coxa_mount_motion_wx
+    double[4] coxa_mount_motion_wy, coxa_motion_wz, basis_mount_motion_at_mount_vy, basis_mount_motion_vx
+    double[4] basis_mount_motion_vz, basis_mount_motion_wx, basis_mount_motion_wz, basis_motion_wy
+    double[4] merus_mount_motion_at_mount_vz, merus_mount_motion_vx, merus_mount_motion_vy, merus_mount_motion_wx
+    double[4] merus_mount_motion_wy, merus_motion_wz, carpus_mount_motion_at_mount_vy, carpus_mount_motion_vx
+    double[4] carpus_mount_motion_vz, carpus_mount_motion_wx, carpus_mount_motion_wz, carpus_motion_wy
+    double[4] propodus_mount_motion_at_mount_vz, propodus_mount_motion_vx, propodus_mount_motion_vy
     double[4] propodus_mount_motion_wx, propodus_mount_motion_wy, propodus_motion_wz, dactyl_mount_motion_at_mount_vy
     double[4] dactyl_mount_motion_vx, dactyl_mount_motion_vz, dactyl_mount_motion_wx, dactyl_mount_motion_wz
     double[4] dactyl_motion_wy, knee_lowest_x, knee_lowest_y, knee_lowest_z, knee_motion_vx, knee_motion_vy
     double[4] knee_motion_vz, knee_depth, foot_motion_vx, foot_motion_vy, foot_motion_vz, foot_depth, foot_miss
     double[4] coxa_steered, basis_steered, merus_steered, carpus_steered, propodus_steered, dactyl_steered, knee_below
-    double[4] knee_closing, knee_reach, knee_drag_2, knee_mass_turned_vxvx, knee_mass_turned_vxvy
-    double[4] knee_mass_turned_vxvz, knee_mass_turned_vyvy, knee_mass_turned_vyvz, knee_mass_turned_vzvz
-    double[4] knee_mass_half_vxwx, knee_mass_half_vxwy, knee_mass_half_vxwz, knee_mass_half_vywx, knee_mass_half_vywy
-    double[4] knee_mass_half_vywz, knee_mass_half_vzwx, knee_mass_half_vzwy, knee_mass_half_vzwz
-    double[4] knee_forcing_turned_vx_2, knee_forcing_turned_vy_2, knee_forcing_turned_vz_2, foot_below, foot_closing
-    double[4] foot_reach, foot_drag_2, coxa_reach, coxa_error_2, coxa_below, coxa_closing, coxa_reach_2, basis_reach
-    double[4] basis_error_2, basis_below, basis_closing, basis_reach_2, merus_reach, merus_error_2, merus_below
-    double[4] merus_closing, merus_reach_2, carpus_reach, carpus_error_2, carpus_below, carpus_closing, carpus_reach_2
-    double[4] propodus_reach, propodus_error_2, propodus_reach_2, dactyl_reach, dactyl_error_2, dactyl_reach_2
-    double[4] dactyl_u_gain_vx, dactyl_u_gain_vy, dactyl_u_gain_vz_2, dactyl_u_gain_wy_2, dactyl_u_gain_wz
-    double[4] dactyl_u_free_rate_2, propodus_u_gain_vx, propodus_u_gain_vy_2, propodus_u_gain_vz, propodus_u_gain_wx_2
-    double[4] propodus_u_gain_wy, propodus_u_gain_wz_2, propodus_u_free_rate_2, propodus_left_mass_vxvy
-    double[4] propodus_left_mass_vxvz, propodus_left_mass_vxwx, propodus_left_mass_vxwy, propodus_left_mass_vxwz
-    double[4] propodus_left_mass_vyvy_2, propodus_left_mass_vyvz, propodus_left_mass_vywx_2, propodus_left_mass_vywy
-    double[4] propodus_left_mass_vywz, propodus_left_mass_vzvz, propodus_left_mass_vzwx, propodus_left_mass_vzwy
-    double[4] propodus_left_mass_vzwz, propodus_left_mass_wxwx_2, propodus_left_mass_wxwy, propodus_left_mass_wxwz
-    double[4] propodus_left_mass_wywy, propodus_left_mass_wywz, propodus_left_mass_wzwz, propodus_left_forcing_vx
-    double[4] propodus_left_forcing_vy_2, propodus_left_forcing_vz, propodus_left_forcing_wx_2
-    double[4] propodus_left_forcing_wy, propodus_left_forcing_wz, propodus_mass_half_vxvx_2, propodus_mass_half_vxvy_2
-    double[4] carpus_u_gain_vx_2, carpus_u_gain_vy_2, carpus_u_gain_vz_2, carpus_u_gain_wx_2, carpus_u_gain_wy_2
-    double[4] carpus_u_gain_wz_2, carpus_u_free_rate_2, merus_u_gain_vx_2, merus_u_gain_vy_2, merus_u_gain_vz_2
-    double[4] merus_u_gain_wx_2, merus_u_gain_wy_2, merus_u_gain_wz_2, merus_u_free_rate_2, merus_left_mass_vzvz_2
-    double[4] merus_left_forcing_vx_2, merus_left_forcing_vy_2, merus_left_forcing_vz_2, merus_left_forcing_wx_2
-    double[4] merus_left_forcing_wy_2, merus_left_forcing_wz, merus_mass_half_vzvx_2, merus_mass_half_vzvy_2
-    double[4] merus_mass_half_vzwx_2, merus_mass_turned_vxvx_2, merus_mass_turned_vxvy_2, merus_mass_turned_vxwx_2
-    double[4] merus_mass_turned_vyvy_2, merus_mass_turned_vywx_2, merus_mass_turned_wxwx_2, merus_mass_half_vxwy_4
-    double[4] merus_mass_half_vxwz_2, merus_mass_half_vywy_4, merus_mass_half_vywz_2, merus_mass_half_vzwy_4
-    double[4] merus_mass_half_vzwz_2, merus_mass_half_wxwy_4, merus_mass_half_wxwz_2, merus_mass_half_wywy_4
-    double[4] merus_mass_half_wywz_2, merus_mass_half_wzwz, merus_forcing_turned_vx_4, basis_u_gain_vx_2
-    double[4] basis_u_gain_vy_2, basis_u_gain_vz_2, basis_u_gain_wx_2, basis_u_gain_wy_2, basis_u_gain_wz_2
-    double[4] basis_u_free_rate_2, coxa_u_gain_vx_2, coxa_u_gain_vy_2, coxa_u_gain_vz_2, coxa_u_gain_wx_2
-    double[4] coxa_u_gain_wy_2, coxa_u_gain_wz_2, coxa_u_free_rate_2, coxa_u_next, coxa_u_stop_loss, basis_u_next
-    double[4] basis_u_stop_loss, merus_u_next, merus_u_stop_loss, carpus_u_next, carpus_u_stop_loss, propodus_u_next
-    double[4] propodus_u_stop_loss, dactyl_u_next, dactyl_u_stop_loss, knee_next_x, knee_next_y, knee_next_z
-    double[4] knee_ground_x_2, knee_ground_y_2, knee_ground_z, knee_elastic, foot_next_x, foot_next_y, foot_next_z
-    double[4] foot_ground_x_2, foot_ground_y_2, foot_ground_z, foot_elastic
+    double[4] knee_closing, knee_reach, knee_drag_2, knee_mass_turned_vxvy, knee_mass_turned_vxvz
+    double[4] knee_mass_turned_vyvz, knee_mass_half_vxwx, knee_mass_half_vxwy, knee_mass_half_vxwz, knee_mass_half_vywx
+    double[4] knee_mass_half_vywy, knee_mass_half_vzwx, knee_mass_half_vzwz, merus_loaded_mass_vxvx
+    double[4] merus_loaded_mass_vyvy, merus_loaded_mass_vywz, merus_loaded_mass_vzvz, merus_loaded_mass_vzwy
+    double[4] merus_loaded_mass_wxwx, merus_loaded_mass_wxwy, merus_loaded_mass_wxwz, merus_loaded_mass_wywy
+    double[4] merus_loaded_mass_wywz, merus_loaded_mass_wzwz, merus_loaded_forcing_vx, merus_loaded_forcing_vy
+    double[4] merus_loaded_forcing_vz, merus_loaded_forcing_wx, merus_loaded_forcing_wy, merus_loaded_forcing_wz
+    double[4] foot_below, foot_closing, foot_reach, foot_drag_2, coxa_reach, coxa_error_2, coxa_below, coxa_closing
+    double[4] coxa_reach_2, basis_reach, basis_error_2, basis_below, basis_closing, basis_reach_2, merus_reach
+    double[4] merus_error_2, merus_below, merus_closing, merus_reach_2, carpus_reach, carpus_error_2, carpus_below
+    double[4] carpus_closing, carpus_reach_2, propodus_reach, propodus_error_2, propodus_reach_2, dactyl_reach
+    double[4] dactyl_error_2, dactyl_reach_2, dactyl_u_gain_vx, dactyl_u_gain_vy, dactyl_u_gain_vz_2
+    double[4] dactyl_u_gain_wy_2, dactyl_u_gain_wz, dactyl_u_free_rate_2, propodus_gathered_mass_wywy_2
+    double[4] propodus_gathered_mass_wywz, propodus_gathered_forcing_vx_3, propodus_gathered_forcing_vy_3
+    double[4] propodus_gathered_forcing_vz_3, propodus_gathered_forcing_wx_3, propodus_gathered_forcing_wy_4
+    double[4] propodus_u_inertia, propodus_u_gain_vx, propodus_u_gain_vy_2, propodus_u_gain_vz, propodus_u_gain_wx_2
+    double[4] propodus_u_gain_wy, propodus_u_gain_wz_2, propodus_u_load, propodus_u_driving_2, propodus_u_free_rate_2
+    double[4] propodus_left_mass_vxvx, propodus_left_mass_vxvy, propodus_left_mass_vxvz, propodus_left_mass_vxwx
+    double[4] propodus_left_mass_vxwy, propodus_left_mass_vxwz, propodus_left_mass_vyvy_2, propodus_left_mass_vyvz
+    double[4] propodus_left_mass_vywx_2, propodus_left_mass_vywy, propodus_left_mass_vywz, propodus_left_mass_vzvz
+    double[4] propodus_left_mass_vzwx, propodus_left_mass_vzwy, propodus_left_mass_vzwz, propodus_left_mass_wxwx_2
+    double[4] propodus_left_mass_wxwy, carpus_u_gain_vx_2, carpus_u_gain_vy_2, carpus_u_gain_vz_2, carpus_u_gain_wx_2
+    double[4] carpus_u_gain_wy_2, carpus_u_gain_wz_2, carpus_u_free_rate_2, merus_u_gain_vx_2, merus_u_gain_vy_2
+    double[4] merus_u_gain_vz_2, merus_u_gain_wx_2, merus_u_gain_wy_2, merus_u_gain_wz_2, merus_u_free_rate_2
+    double[4] merus_left_mass_vzvz_2, merus_left_mass_vzwz, merus_left_mass_wzwz, merus_left_forcing_vx_2
+    double[4] merus_left_forcing_vy_2, merus_left_forcing_vz_2, merus_left_forcing_wx_2, merus_left_forcing_wy_2
+    double[4] merus_left_forcing_wz, merus_mass_half_vzvx_2, merus_mass_half_vzvy_2, merus_mass_half_vzwx_2
+    double[4] merus_mass_half_vzwy_3, merus_mass_half_wzvy, merus_mass_half_wzwx, merus_mass_half_wzwy
+    double[4] merus_mass_turned_vxvx_2, merus_mass_turned_vxvy_2, merus_mass_turned_vxwx_2, merus_mass_turned_vyvy_2
+    double[4] merus_mass_turned_vywx_2, merus_mass_turned_vywy_2, merus_mass_turned_wxwx_2, merus_mass_turned_wxwy_2
+    double[4] merus_mass_turned_wywy_2, merus_mass_half_vxwy_4, merus_mass_half_vxwz_2, merus_mass_half_vywy_4
+    double[4] merus_mass_half_vywz_2, merus_mass_half_vzwy_4, basis_u_gain_vx_2, basis_u_gain_vy_2, basis_u_gain_vz_2
+    double[4] basis_u_gain_wx_2, basis_u_gain_wy_2, basis_u_gain_wz_2, basis_u_free_rate_2, coxa_u_gain_vx_2
+    double[4] coxa_u_gain_vy_2, coxa_u_gain_vz_2, coxa_u_gain_wx_2, coxa_u_gain_wy_2, coxa_u_gain_wz_2
+    double[4] coxa_u_free_rate_2, coxa_u_next, coxa_u_stop_loss, basis_u_next, basis_u_stop_loss, merus_u_next
+    double[4] merus_u_stop_loss, carpus_u_next, carpus_u_stop_loss, propodus_u_next, propodus_u_stop_loss
+    double[4] dactyl_u_next, dactyl_u_stop_loss, knee_next_x, knee_next_y, knee_next_z, knee_ground_x_2
+    double[4] knee_ground_y_2, knee_ground_z, knee_elastic, foot_next_x, foot_next_y, foot_next_z, foot_ground_x_2
+    double[4] foot_ground_y_2, foot_ground_z, foot_elastic
 
 
 # Pointers that alias nothing else, which lets the C compiler vectorise.
@@ -302,7 +310,7 @@ cdef extern from *:
     ctypedef legs_Data* legs_Only "struct symcrab_legs* __restrict"
 
 
-cdef inline void add_lanes(Sums sums, Sums terms, int fields, Py_ssize_t lanes, size_t block_bytes) noexcept nogil:
+cdef inline void accumulate(Sums sums, Sums terms, int fields, Py_ssize_t lanes, size_t block_bytes) noexcept nogil:
     cdef int field, lane
     for field in range(fields):
         sums[field] = 0.0
@@ -330,7 +338,7 @@ cdef void setup_hub_1(hub_Only hub) noexcept nogil:  # 13 operations
     hub.carapacen5_lag = if_positive(hub.carapacen5_stiffness, hub.carapacen5_damping/hub.carapacen5_stiffness, 0.0)
 
 
-cdef void setup_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 269 operations
+cdef void setup_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 287 operations
     cdef double dactyl_own_mass_vzwy, dactyl_own_mass_wywy, dactyl_u_per_pivot, dactyl_u_gain_vz, coxa_home_cos
     cdef double coxa_home_sin, coxa_home_turn_xx, coxa_home_turn_xy, coxa_home_turn_yx, coxa_home_turn_yy
     cdef double basis_home_cos, basis_home_sin, basis_home_origin_x, basis_home_origin_y, basis_home_axes_xx
@@ -454,6 +462,12 @@ cdef void setup_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 269 oper
         limb.foot_home_y[i] = dactyl_home_origin_y + dactyl_home_axes_yx*limb.foot_position_x[i]
         limb.foot_home_z[i] = dactyl_home_origin_z + dactyl_home_axes_zx*limb.foot_position_x[i]
         limb.foot_first_turn[i] = limb.foot_phase[i] + 0.5*hub.gait_duty
+        limb.coxa_least_weight[i] = 0.01*(limb.coxa_upper[i] - limb.coxa_lower[i])*(limb.coxa_upper[i] - limb.coxa_lower[i])
+        limb.basis_least_weight[i] = 0.01*(limb.basis_upper[i] - limb.basis_lower[i])*(limb.basis_upper[i] - limb.basis_lower[i])
+        limb.merus_least_weight[i] = 0.01*(limb.merus_upper[i] - limb.merus_lower[i])*(limb.merus_upper[i] - limb.merus_lower[i])
+        limb.carpus_least_weight[i] = 0.01*(limb.carpus_upper[i] - limb.carpus_lower[i])*(limb.carpus_upper[i] - limb.carpus_lower[i])
+        limb.propodus_least_weight[i] = 0.01*(limb.propodus_upper[i] - limb.propodus_lower[i])*(limb.propodus_upper[i] - limb.propodus_lower[i])
+        limb.dactyl_least_weight[i] = 0.01*(limb.dactyl_upper[i] - limb.dactyl_lower[i])*(limb.dactyl_upper[i] - limb.dactyl_lower[i])
         limb.coxa_middle[i] = 0.5*limb.coxa_lower[i] + 0.5*limb.coxa_upper[i]
         limb.basis_middle[i] = 0.5*limb.basis_lower[i] + 0.5*limb.basis_upper[i]
         limb.merus_middle[i] = 0.5*limb.merus_lower[i] + 0.5*limb.merus_upper[i]
@@ -1989,7 +2003,7 @@ cdef void steer_hub_1(hub_Only hub) noexcept nogil:  # 28 operations
     hub.gait_growth = hub.gait_on*hub.gait_per_fade*(gait_faded*gait_faded*gait_faded*(-15.0 + 12.0*gait_faded) + 3.0*gait_faded*gait_faded*(10.0 + 6.0*gait_faded*gait_faded - 15.0*gait_faded))
 
 
-cdef void steer_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 526 operations
+cdef void steer_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 550 operations
     cdef double coxa_aim_cos, coxa_aim_sin, coxa_aim_turn_xx, coxa_aim_turn_xy, coxa_aim_turn_yx, coxa_aim_turn_yy
     cdef double basis_aim_cos, basis_aim_sin, basis_aim_origin_x, basis_aim_origin_y, basis_aim_axes_xx
     cdef double basis_aim_axes_xz, basis_aim_axes_yx, basis_aim_axes_yz, basis_aim_axes_zx, basis_aim_axes_zz
@@ -2014,15 +2028,17 @@ cdef void steer_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 526 oper
     cdef double foot_cycle, foot_swinging, foot_progress, foot_full_ahead, foot_slope_ahead, foot_offset_ahead
     cdef double foot_rate_ahead, foot_full_up, foot_slope_up, foot_offset_up, foot_rate_up, foot_error_x, foot_error_y
     cdef double foot_error_z, foot_miss, coxa_pull, basis_pull, merus_pull, carpus_pull, propodus_pull, dactyl_pull
-    cdef double foot_wanted_x, foot_wanted_y, foot_wanted_z, coxa_weight, coxa_weighted_x, coxa_weighted_y
-    cdef double basis_weight, basis_weighted_x, basis_weighted_y, basis_weighted_z, merus_weight, merus_weighted_x
-    cdef double merus_weighted_y, merus_weighted_z, carpus_weight, carpus_weighted_x, carpus_weighted_y
-    cdef double carpus_weighted_z, propodus_weight, propodus_weighted_x, propodus_weighted_y, propodus_weighted_z
-    cdef double dactyl_weight, dactyl_weighted_x, dactyl_weighted_y, dactyl_weighted_z, foot_normal_xx, foot_normal_xy
-    cdef double foot_normal_xz, foot_normal_yy, foot_normal_yz, foot_normal_zz, foot_regulariser, foot_damped_xx
-    cdef double foot_damped_yy, foot_damped_zz, foot_adjugate_xx, foot_adjugate_xy, foot_adjugate_xz, foot_adjugate_yy
-    cdef double foot_adjugate_yz, foot_adjugate_zz, foot_per_determinant, foot_multiplier_x, foot_multiplier_y
-    cdef double foot_multiplier_z
+    cdef double foot_wanted_x, foot_wanted_y, foot_wanted_z, coxa_room_below, coxa_room_above, coxa_weight
+    cdef double coxa_weighted_x, coxa_weighted_y, basis_room_below, basis_room_above, basis_weight, basis_weighted_x
+    cdef double basis_weighted_y, basis_weighted_z, merus_room_below, merus_room_above, merus_weight, merus_weighted_x
+    cdef double merus_weighted_y, merus_weighted_z, carpus_room_below, carpus_room_above, carpus_weight
+    cdef double carpus_weighted_x, carpus_weighted_y, carpus_weighted_z, propodus_room_below, propodus_room_above
+    cdef double propodus_weight, propodus_weighted_x, propodus_weighted_y, propodus_weighted_z, dactyl_room_below
+    cdef double dactyl_room_above, dactyl_weight, dactyl_weighted_x, dactyl_weighted_y, dactyl_weighted_z
+    cdef double foot_normal_xx, foot_normal_xy, foot_normal_xz, foot_normal_yy, foot_normal_yz, foot_normal_zz
+    cdef double foot_regulariser, foot_damped_xx, foot_damped_yy, foot_damped_zz, foot_adjugate_xx, foot_adjugate_xy
+    cdef double foot_adjugate_xz, foot_adjugate_yy, foot_adjugate_yz, foot_adjugate_zz, foot_per_determinant
+    cdef double foot_multiplier_x, foot_multiplier_y, foot_multiplier_z
     cdef Py_ssize_t i
     for i in range(4):
         coxa_aim_cos = cosine(limb.coxa_q_target[i])
@@ -2145,26 +2161,38 @@ cdef void steer_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 526 oper
         foot_wanted_x = limb.foot_ahead_x[i]*foot_rate_ahead + foot_error_x*hub.gait_relaxation + foot_rate_up*limb.foot_up_x[i] - basis_aim_column_at_mount_vx*basis_pull - carpus_aim_column_at_mount_vx*carpus_pull - coxa_aim_column_at_mount_vx*coxa_pull - dactyl_aim_column_at_mount_vx*dactyl_pull - merus_aim_column_at_mount_vx*merus_pull - propodus_aim_column_at_mount_vx*propodus_pull
         foot_wanted_y = limb.foot_ahead_y[i]*foot_rate_ahead + foot_error_y*hub.gait_relaxation + foot_rate_up*limb.foot_up_y[i] - basis_aim_column_at_mount_vy*basis_pull - carpus_aim_column_at_mount_vy*carpus_pull - coxa_aim_column_at_mount_vy*coxa_pull - dactyl_aim_column_at_mount_vy*dactyl_pull - merus_aim_column_at_mount_vy*merus_pull - propodus_aim_column_at_mount_vy*propodus_pull
         foot_wanted_z = limb.foot_ahead_z[i]*foot_rate_ahead + foot_error_z*hub.gait_relaxation + foot_rate_up*limb.foot_up_z[i] - basis_aim_column_at_mount_vz*basis_pull - carpus_aim_column_at_mount_vz*carpus_pull - dactyl_aim_column_at_mount_vz*dactyl_pull - merus_aim_column_at_mount_vz*merus_pull - propodus_aim_column_at_mount_vz*propodus_pull
-        coxa_weight = larger((limb.coxa_q_target[i] - limb.coxa_lower[i])*(limb.coxa_upper[i] - limb.coxa_q_target[i]), 0.0)
+        coxa_room_below = limb.coxa_q_target[i] - limb.coxa_lower[i]
+        coxa_room_above = limb.coxa_upper[i] - limb.coxa_q_target[i]
+        coxa_weight = larger(coxa_room_above*coxa_room_below, limb.coxa_least_weight[i])
         coxa_weighted_x = coxa_aim_column_at_mount_vx*coxa_weight
         coxa_weighted_y = coxa_aim_column_at_mount_vy*coxa_weight
-        basis_weight = larger((limb.basis_q_target[i] - limb.basis_lower[i])*(limb.basis_upper[i] - limb.basis_q_target[i]), 0.0)
+        basis_room_below = limb.basis_q_target[i] - limb.basis_lower[i]
+        basis_room_above = limb.basis_upper[i] - limb.basis_q_target[i]
+        basis_weight = larger(basis_room_above*basis_room_below, limb.basis_least_weight[i])
         basis_weighted_x = basis_aim_column_at_mount_vx*basis_weight
         basis_weighted_y = basis_aim_column_at_mount_vy*basis_weight
         basis_weighted_z = basis_aim_column_at_mount_vz*basis_weight
-        merus_weight = larger((limb.merus_q_target[i] - limb.merus_lower[i])*(limb.merus_upper[i] - limb.merus_q_target[i]), 0.0)
+        merus_room_below = limb.merus_q_target[i] - limb.merus_lower[i]
+        merus_room_above = limb.merus_upper[i] - limb.merus_q_target[i]
+        merus_weight = larger(merus_room_above*merus_room_below, limb.merus_least_weight[i])
         merus_weighted_x = merus_aim_column_at_mount_vx*merus_weight
         merus_weighted_y = merus_aim_column_at_mount_vy*merus_weight
         merus_weighted_z = merus_aim_column_at_mount_vz*merus_weight
-        carpus_weight = larger((limb.carpus_q_target[i] - limb.carpus_lower[i])*(limb.carpus_upper[i] - limb.carpus_q_target[i]), 0.0)
+        carpus_room_below = limb.carpus_q_target[i] - limb.carpus_lower[i]
+        carpus_room_above = limb.carpus_upper[i] - limb.carpus_q_target[i]
+        carpus_weight = larger(carpus_room_above*carpus_room_below, limb.carpus_least_weight[i])
         carpus_weighted_x = carpus_aim_column_at_mount_vx*carpus_weight
         carpus_weighted_y = carpus_aim_column_at_mount_vy*carpus_weight
         carpus_weighted_z = carpus_aim_column_at_mount_vz*carpus_weight
-        propodus_weight = larger((limb.propodus_q_target[i] - limb.propodus_lower[i])*(limb.propodus_upper[i] - limb.propodus_q_target[i]), 0.0)
+        propodus_room_below = limb.propodus_q_target[i] - limb.propodus_lower[i]
+        propodus_room_above = limb.propodus_upper[i] - limb.propodus_q_target[i]
+        propodus_weight = larger(propodus_room_above*propodus_room_below, limb.propodus_least_weight[i])
         propodus_weighted_x = propodus_aim_column_at_mount_vx*propodus_weight
         propodus_weighted_y = propodus_aim_column_at_mount_vy*propodus_weight
         propodus_weighted_z = propodus_aim_column_at_mount_vz*propodus_weight
-        dactyl_weight = larger((limb.dactyl_q_target[i] - limb.dactyl_lower[i])*(limb.dactyl_upper[i] - limb.dactyl_q_target[i]), 0.0)
+        dactyl_room_below = limb.dactyl_q_target[i] - limb.dactyl_lower[i]
+        dactyl_room_above = limb.dactyl_upper[i] - limb.dactyl_q_target[i]
+        dactyl_weight = larger(dactyl_room_above*dactyl_room_below, limb.dactyl_least_weight[i])
         dactyl_weighted_x = dactyl_aim_column_at_mount_vx*dactyl_weight
         dactyl_weighted_y = dactyl_aim_column_at_mount_vy*dactyl_weight
         dactyl_weighted_z = dactyl_aim_column_at_mount_vz*dactyl_weight
@@ -2188,16 +2216,17 @@ cdef void steer_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 526 oper
         foot_multiplier_x = foot_per_determinant*(foot_adjugate_xx*foot_wanted_x + foot_adjugate_xy*foot_wanted_y + foot_adjugate_xz*foot_wanted_z)
         foot_multiplier_y = foot_per_determinant*(foot_adjugate_xy*foot_wanted_x + foot_adjugate_yy*foot_wanted_y + foot_adjugate_yz*foot_wanted_z)
         foot_multiplier_z = foot_per_determinant*(foot_adjugate_xz*foot_wanted_x + foot_adjugate_yz*foot_wanted_y + foot_adjugate_zz*foot_wanted_z)
-        limb.coxa_steered[i] = coxa_pull + coxa_weighted_x*foot_multiplier_x + coxa_weighted_y*foot_multiplier_y
-        limb.basis_steered[i] = basis_pull + basis_weighted_x*foot_multiplier_x + basis_weighted_y*foot_multiplier_y + basis_weighted_z*foot_multiplier_z
-        limb.merus_steered[i] = merus_pull + foot_multiplier_x*merus_weighted_x + foot_multiplier_y*merus_weighted_y + foot_multiplier_z*merus_weighted_z
-        limb.carpus_steered[i] = carpus_pull + carpus_weighted_x*foot_multiplier_x + carpus_weighted_y*foot_multiplier_y + carpus_weighted_z*foot_multiplier_z
-        limb.propodus_steered[i] = propodus_pull + foot_multiplier_x*propodus_weighted_x + foot_multiplier_y*propodus_weighted_y + foot_multiplier_z*propodus_weighted_z
-        limb.dactyl_steered[i] = dactyl_pull + dactyl_weighted_x*foot_multiplier_x + dactyl_weighted_y*foot_multiplier_y + dactyl_weighted_z*foot_multiplier_z
+        limb.coxa_steered[i] = smaller(larger(coxa_pull + coxa_weighted_x*foot_multiplier_x + coxa_weighted_y*foot_multiplier_y, -coxa_room_below*hub.gait_relaxation), coxa_room_above*hub.gait_relaxation)
+        limb.basis_steered[i] = smaller(larger(basis_pull + basis_weighted_x*foot_multiplier_x + basis_weighted_y*foot_multiplier_y + basis_weighted_z*foot_multiplier_z, -basis_room_below*hub.gait_relaxation), basis_room_above*hub.gait_relaxation)
+        limb.merus_steered[i] = smaller(larger(merus_pull + foot_multiplier_x*merus_weighted_x + foot_multiplier_y*merus_weighted_y + foot_multiplier_z*merus_weighted_z, -hub.gait_relaxation*merus_room_below), hub.gait_relaxation*merus_room_above)
+        limb.carpus_steered[i] = smaller(larger(carpus_pull + carpus_weighted_x*foot_multiplier_x + carpus_weighted_y*foot_multiplier_y + carpus_weighted_z*foot_multiplier_z, -carpus_room_below*hub.gait_relaxation), carpus_room_above*hub.gait_relaxation)
+        limb.propodus_steered[i] = smaller(larger(propodus_pull + foot_multiplier_x*propodus_weighted_x + foot_multiplier_y*propodus_weighted_y + foot_multiplier_z*propodus_weighted_z, -hub.gait_relaxation*propodus_room_below), hub.gait_relaxation*propodus_room_above)
+        limb.dactyl_steered[i] = smaller(larger(dactyl_pull + dactyl_weighted_x*foot_multiplier_x + dactyl_weighted_y*foot_multiplier_y + dactyl_weighted_z*foot_multiplier_z, -dactyl_room_below*hub.gait_relaxation), dactyl_room_above*hub.gait_relaxation)
 
 
-cdef void laws_hub_1(hub_Only hub) noexcept nogil:  # 108 operations
+cdef void laws_hub_1(hub_Only hub) noexcept nogil:  # 117 operations
     cdef double carapacen5_normal, carapacen5_slipping, carapacen5_drag, carapacen5_ground_x, carapacen5_ground_y
+    cdef double carapacen5_forcing_turned_vx, carapacen5_forcing_turned_vy, carapacen5_forcing_turned_vz
     cdef double carapace_vx_works, carapace_vy_works, carapace_vz_works, carapace_wx_works, carapace_wy_works
     cdef double carapace_wz_works, hub_work_term, hub_positive_work_term
     carapacen5_normal = if_positive(hub.carapacen5_depth, larger(hub.carapacen5_depth*hub.carapacen5_stiffness - hub.carapacen5_damping*hub.carapacen5_motion_vz, 0.0), 0.0)
@@ -2209,9 +2238,15 @@ cdef void laws_hub_1(hub_Only hub) noexcept nogil:  # 108 operations
     hub.carapacen5_ground_x = carapacen5_ground_x
     carapacen5_ground_y = -carapacen5_drag*hub.carapacen5_motion_vy
     hub.carapacen5_ground_y = carapacen5_ground_y
-    hub.carapacen5_forcing_turned_vx = hub.carapace_attitude_xx*carapacen5_ground_x + hub.carapace_attitude_yx*carapacen5_ground_y + hub.carapace_attitude_zx*carapacen5_normal
-    hub.carapacen5_forcing_turned_vy = hub.carapace_attitude_xy*carapacen5_ground_x + hub.carapace_attitude_yy*carapacen5_ground_y + hub.carapace_attitude_zy*carapacen5_normal
-    hub.carapacen5_forcing_turned_vz = hub.carapace_attitude_xz*carapacen5_ground_x + hub.carapace_attitude_yz*carapacen5_ground_y + hub.carapace_attitude_zz*carapacen5_normal
+    carapacen5_forcing_turned_vx = hub.carapace_attitude_xx*carapacen5_ground_x + hub.carapace_attitude_yx*carapacen5_ground_y + hub.carapace_attitude_zx*carapacen5_normal
+    hub.carapacen5_forcing_turned_vx = carapacen5_forcing_turned_vx
+    carapacen5_forcing_turned_vy = hub.carapace_attitude_xy*carapacen5_ground_x + hub.carapace_attitude_yy*carapacen5_ground_y + hub.carapace_attitude_zy*carapacen5_normal
+    hub.carapacen5_forcing_turned_vy = carapacen5_forcing_turned_vy
+    carapacen5_forcing_turned_vz = hub.carapace_attitude_xz*carapacen5_ground_x + hub.carapace_attitude_yz*carapacen5_ground_y + hub.carapace_attitude_zz*carapacen5_normal
+    hub.carapacen5_forcing_turned_vz = carapacen5_forcing_turned_vz
+    hub.carapace_ground_forcing_wx = carapacen5_forcing_turned_vz*hub.carapacen5_lowest_y - carapacen5_forcing_turned_vy*hub.carapacen5_lowest_z
+    hub.carapace_ground_forcing_wy = carapacen5_forcing_turned_vx*hub.carapacen5_lowest_z - carapacen5_forcing_turned_vz*hub.carapacen5_lowest_x
+    hub.carapace_ground_forcing_wz = carapacen5_forcing_turned_vy*hub.carapacen5_lowest_x - carapacen5_forcing_turned_vx*hub.carapacen5_lowest_y
     carapace_vx_works = hub.carapace_vx*hub.carapace_vx_constant
     carapace_vy_works = hub.carapace_vy*hub.carapace_vy_constant
     carapace_vz_works = hub.carapace_vz*hub.carapace_vz_constant
@@ -2234,32 +2269,32 @@ cdef void laws_hub_1(hub_Only hub) noexcept nogil:  # 108 operations
 
 cdef void laws_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 382 operations
     cdef double knee_normal, knee_slipping, knee_drag, knee_ground_x, knee_ground_y, knee_forcing_turned_vx
-    cdef double knee_forcing_turned_vy, knee_forcing_turned_vz, foot_normal, foot_slipping, foot_drag, foot_ground_x
-    cdef double foot_ground_y, foot_forcing_turned_vx, foot_forcing_turned_vy, foot_forcing_turned_vz
-    cdef double dactyl_gathered_forcing_wy_2, dactyl_gathered_forcing_wz_2, dactyl_forcing_turned_vx_3
-    cdef double dactyl_forcing_turned_vz_3, dactyl_forcing_turned_wx_3, dactyl_forcing_turned_wz_3
-    cdef double propodus_gathered_forcing_wy_3, propodus_gathered_forcing_wz_3, propodus_forcing_turned_vx_3
-    cdef double propodus_forcing_turned_vy_3, propodus_forcing_turned_wx_3, propodus_forcing_turned_wy_3
-    cdef double carpus_gathered_forcing_wy_3, carpus_gathered_forcing_wz_3, carpus_forcing_turned_vx_3
-    cdef double carpus_forcing_turned_vz_3, carpus_forcing_turned_wx_3, carpus_forcing_turned_wz_3
-    cdef double merus_gathered_forcing_vx_3, merus_gathered_forcing_vy_3, merus_gathered_forcing_vz_3
-    cdef double merus_gathered_forcing_wx_3, merus_gathered_forcing_wy_3, merus_gathered_forcing_wz_3
-    cdef double merus_forcing_turned_vx_3, merus_forcing_turned_vy_3, merus_forcing_turned_wx_3
-    cdef double merus_forcing_turned_wy_3, basis_gathered_forcing_wy_3, basis_gathered_forcing_wz_3
-    cdef double basis_forcing_turned_vx_3, basis_forcing_turned_vz_3, basis_forcing_turned_wx_3
-    cdef double basis_forcing_turned_wz_3, coxa_gathered_forcing_wy_3, coxa_gathered_forcing_wz_3
-    cdef double coxa_forcing_turned_vx_3, coxa_forcing_turned_vy_3, coxa_forcing_turned_vz_3, coxa_forcing_turned_wx_3
-    cdef double coxa_forcing_turned_wy_3, coxa_forcing_turned_wz_3, coxa_error, coxa_u_actuator, coxa_side
-    cdef double coxa_overrun, coxa_u_passive, coxa_u_effort_new, coxa_u_works, coxa_q_rate_new, basis_error
-    cdef double basis_u_actuator, basis_side, basis_overrun, basis_u_passive, basis_u_effort_new, basis_u_works
-    cdef double basis_q_rate_new, merus_error, merus_u_actuator, merus_side, merus_overrun, merus_u_passive
-    cdef double merus_u_effort_new, merus_u_works, merus_q_rate_new, carpus_error, carpus_u_actuator, carpus_side
-    cdef double carpus_overrun, carpus_u_passive, carpus_u_effort_new, carpus_u_works, carpus_q_rate_new
-    cdef double propodus_error, propodus_u_actuator, propodus_side, propodus_overrun, propodus_u_passive
-    cdef double propodus_u_effort_new, propodus_u_works, propodus_q_rate_new, dactyl_error, dactyl_u_actuator
-    cdef double dactyl_side, dactyl_overrun, dactyl_u_passive, dactyl_u_effort_new, dactyl_u_works, dactyl_q_rate_new
-    cdef double legs_dissipated_term, legs_dissipated_term_2, legs_work_term, legs_work_term_2, legs_positive_work_term
-    cdef double legs_positive_work_term_2
+    cdef double knee_forcing_turned_vy, knee_forcing_turned_vz, merus_ground_forcing_wx, merus_ground_forcing_wy
+    cdef double merus_ground_forcing_wz, foot_normal, foot_slipping, foot_drag, foot_ground_x, foot_ground_y
+    cdef double foot_forcing_turned_vx, foot_forcing_turned_vy, foot_forcing_turned_vz, dactyl_ground_forcing_wy
+    cdef double dactyl_ground_forcing_wz, dactyl_forcing_turned_vx_3, dactyl_forcing_turned_vz_3
+    cdef double dactyl_forcing_turned_wx_3, dactyl_forcing_turned_wz_3, propodus_gathered_forcing_wy_3
+    cdef double propodus_gathered_forcing_wz_3, propodus_forcing_turned_vx_3, propodus_forcing_turned_vy_3
+    cdef double propodus_forcing_turned_wx_3, propodus_forcing_turned_wy_3, carpus_gathered_forcing_wy_3
+    cdef double carpus_gathered_forcing_wz_3, carpus_forcing_turned_vx_3, carpus_forcing_turned_vz_3
+    cdef double carpus_forcing_turned_wx_3, carpus_forcing_turned_wz_3, merus_gathered_forcing_vx_3
+    cdef double merus_gathered_forcing_vy_3, merus_gathered_forcing_vz_3, merus_gathered_forcing_wx_3
+    cdef double merus_gathered_forcing_wy_3, merus_gathered_forcing_wz_3, merus_forcing_turned_vx_3
+    cdef double merus_forcing_turned_vy_3, merus_forcing_turned_wx_3, merus_forcing_turned_wy_3
+    cdef double basis_gathered_forcing_wy_3, basis_gathered_forcing_wz_3, basis_forcing_turned_vx_3
+    cdef double basis_forcing_turned_vz_3, basis_forcing_turned_wx_3, basis_forcing_turned_wz_3
+    cdef double coxa_gathered_forcing_wy_3, coxa_gathered_forcing_wz_3, coxa_forcing_turned_vx_3
+    cdef double coxa_forcing_turned_vy_3, coxa_forcing_turned_vz_3, coxa_forcing_turned_wx_3, coxa_forcing_turned_wy_3
+    cdef double coxa_forcing_turned_wz_3, coxa_error, coxa_u_actuator, coxa_side, coxa_overrun, coxa_u_passive
+    cdef double coxa_u_effort_new, coxa_u_works, coxa_q_rate_new, basis_error, basis_u_actuator, basis_side
+    cdef double basis_overrun, basis_u_passive, basis_u_effort_new, basis_u_works, basis_q_rate_new, merus_error
+    cdef double merus_u_actuator, merus_side, merus_overrun, merus_u_passive, merus_u_effort_new, merus_u_works
+    cdef double merus_q_rate_new, carpus_error, carpus_u_actuator, carpus_side, carpus_overrun, carpus_u_passive
+    cdef double carpus_u_effort_new, carpus_u_works, carpus_q_rate_new, propodus_error, propodus_u_actuator
+    cdef double propodus_side, propodus_overrun, propodus_u_passive, propodus_u_effort_new, propodus_u_works
+    cdef double propodus_q_rate_new, dactyl_error, dactyl_u_actuator, dactyl_side, dactyl_overrun, dactyl_u_passive
+    cdef double dactyl_u_effort_new, dactyl_u_works, dactyl_q_rate_new, legs_dissipated_term, legs_dissipated_term_2
+    cdef double legs_work_term, legs_work_term_2, legs_positive_work_term, legs_positive_work_term_2
     cdef Py_ssize_t i
     for i in range(4):
         knee_normal = if_positive(limb.knee_depth[i], larger(limb.knee_depth[i]*limb.knee_stiffness[i] - limb.knee_damping[i]*limb.knee_motion_vz[i], 0.0), 0.0)
@@ -2270,6 +2305,9 @@ cdef void laws_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 382 opera
         knee_forcing_turned_vx = knee_ground_x*limb.merus_axes_xx[i] + knee_ground_y*limb.merus_axes_yx[i] + knee_normal*limb.merus_axes_zx[i]
         knee_forcing_turned_vy = knee_ground_x*limb.merus_axes_xy[i] + knee_ground_y*limb.merus_axes_yy[i] + knee_normal*limb.merus_axes_zy[i]
         knee_forcing_turned_vz = limb.basis_axes_xz[i]*knee_ground_x + limb.basis_axes_yz[i]*knee_ground_y + limb.basis_axes_zz[i]*knee_normal
+        merus_ground_forcing_wx = knee_forcing_turned_vz*limb.knee_lowest_y[i] - knee_forcing_turned_vy*limb.knee_lowest_z[i]
+        merus_ground_forcing_wy = knee_forcing_turned_vx*limb.knee_lowest_z[i] - knee_forcing_turned_vz*limb.knee_lowest_x[i]
+        merus_ground_forcing_wz = knee_forcing_turned_vy*limb.knee_lowest_x[i] - knee_forcing_turned_vx*limb.knee_lowest_y[i]
         foot_normal = if_positive(limb.foot_depth[i], larger(limb.foot_depth[i]*limb.foot_stiffness[i] - limb.foot_damping[i]*limb.foot_motion_vz[i], 0.0), 0.0)
         foot_slipping = sqrt(limb.foot_motion_vx[i]*limb.foot_motion_vx[i] + limb.foot_motion_vy[i]*limb.foot_motion_vy[i] + limb.foot_slip_speed[i]*limb.foot_slip_speed[i])
         foot_drag = limb.foot_friction[i]*foot_normal/foot_slipping
@@ -2278,13 +2316,13 @@ cdef void laws_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 382 opera
         foot_forcing_turned_vx = limb.dactyl_axes_xx[i]*foot_ground_x + limb.dactyl_axes_yx[i]*foot_ground_y + limb.dactyl_axes_zx[i]*foot_normal
         foot_forcing_turned_vy = foot_ground_x*limb.propodus_axes_xy[i] + foot_ground_y*limb.propodus_axes_yy[i] + foot_normal*limb.propodus_axes_zy[i]
         foot_forcing_turned_vz = limb.dactyl_axes_xz[i]*foot_ground_x + limb.dactyl_axes_yz[i]*foot_ground_y + limb.dactyl_axes_zz[i]*foot_normal
-        dactyl_gathered_forcing_wy_2 = -foot_forcing_turned_vz*limb.foot_position_x[i]
-        dactyl_gathered_forcing_wz_2 = foot_forcing_turned_vy*limb.foot_position_x[i]
+        dactyl_ground_forcing_wy = -foot_forcing_turned_vz*limb.foot_position_x[i]
+        dactyl_ground_forcing_wz = foot_forcing_turned_vy*limb.foot_position_x[i]
         dactyl_forcing_turned_vx_3 = limb.dactyl_cos[i]*foot_forcing_turned_vx + limb.dactyl_sin[i]*foot_forcing_turned_vz
         dactyl_forcing_turned_vz_3 = limb.dactyl_cos[i]*foot_forcing_turned_vz - limb.dactyl_sin[i]*foot_forcing_turned_vx
-        dactyl_forcing_turned_wx_3 = dactyl_gathered_forcing_wz_2*limb.dactyl_sin[i]
-        dactyl_forcing_turned_wz_3 = limb.dactyl_cos[i]*dactyl_gathered_forcing_wz_2
-        propodus_gathered_forcing_wy_3 = dactyl_gathered_forcing_wy_2 - dactyl_forcing_turned_vz_3*limb.dactyl_offset_x[i]
+        dactyl_forcing_turned_wx_3 = dactyl_ground_forcing_wz*limb.dactyl_sin[i]
+        dactyl_forcing_turned_wz_3 = limb.dactyl_cos[i]*dactyl_ground_forcing_wz
+        propodus_gathered_forcing_wy_3 = dactyl_ground_forcing_wy - dactyl_forcing_turned_vz_3*limb.dactyl_offset_x[i]
         propodus_gathered_forcing_wz_3 = dactyl_forcing_turned_wz_3 + limb.dactyl_offset_x[i]*foot_forcing_turned_vy
         propodus_forcing_turned_vx_3 = dactyl_forcing_turned_vx_3*limb.propodus_cos[i] - foot_forcing_turned_vy*limb.propodus_sin[i]
         propodus_forcing_turned_vy_3 = dactyl_forcing_turned_vx_3*limb.propodus_sin[i] + foot_forcing_turned_vy*limb.propodus_cos[i]
@@ -2299,9 +2337,9 @@ cdef void laws_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 382 opera
         merus_gathered_forcing_vx_3 = carpus_forcing_turned_vx_3 + knee_forcing_turned_vx
         merus_gathered_forcing_vy_3 = knee_forcing_turned_vy + propodus_forcing_turned_vy_3
         merus_gathered_forcing_vz_3 = carpus_forcing_turned_vz_3 + knee_forcing_turned_vz
-        merus_gathered_forcing_wx_3 = carpus_forcing_turned_wx_3 + knee_forcing_turned_vz*limb.knee_lowest_y[i] - knee_forcing_turned_vy*limb.knee_lowest_z[i]
-        merus_gathered_forcing_wy_3 = carpus_gathered_forcing_wy_3 + knee_forcing_turned_vx*limb.knee_lowest_z[i] - carpus_forcing_turned_vz_3*limb.carpus_offset_x[i] - knee_forcing_turned_vz*limb.knee_lowest_x[i]
-        merus_gathered_forcing_wz_3 = carpus_forcing_turned_wz_3 + limb.carpus_offset_x[i]*propodus_forcing_turned_vy_3 + knee_forcing_turned_vy*limb.knee_lowest_x[i] - knee_forcing_turned_vx*limb.knee_lowest_y[i]
+        merus_gathered_forcing_wx_3 = carpus_forcing_turned_wx_3 + merus_ground_forcing_wx
+        merus_gathered_forcing_wy_3 = carpus_gathered_forcing_wy_3 + merus_ground_forcing_wy - carpus_forcing_turned_vz_3*limb.carpus_offset_x[i]
+        merus_gathered_forcing_wz_3 = carpus_forcing_turned_wz_3 + merus_ground_forcing_wz + limb.carpus_offset_x[i]*propodus_forcing_turned_vy_3
         merus_forcing_turned_vx_3 = limb.merus_cos[i]*merus_gathered_forcing_vx_3 - merus_gathered_forcing_vy_3*limb.merus_sin[i]
         merus_forcing_turned_vy_3 = limb.merus_cos[i]*merus_gathered_forcing_vy_3 + merus_gathered_forcing_vx_3*limb.merus_sin[i]
         merus_forcing_turned_wx_3 = limb.merus_cos[i]*merus_gathered_forcing_wx_3 - merus_gathered_forcing_wy_3*limb.merus_sin[i]
@@ -2371,7 +2409,7 @@ cdef void laws_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 382 opera
         dactyl_side = if_positive(limb.dactyl_q[i] - limb.dactyl_middle[i], 1.0, -1.0)
         dactyl_overrun = dactyl_side*(limb.dactyl_q[i] - if_positive(dactyl_side, limb.dactyl_upper[i], limb.dactyl_lower[i]))
         dactyl_u_passive = -limb.dactyl_damping[i]*limb.dactyl_u[i] - dactyl_side*if_positive(dactyl_overrun, larger(dactyl_overrun*limb.dactyl_stop_stiffness[i] + dactyl_side*limb.dactyl_stop_damping[i]*limb.dactyl_u[i], 0.0), 0.0)
-        dactyl_u_effort_new = dactyl_gathered_forcing_wy_2 + dactyl_u_actuator + dactyl_u_passive
+        dactyl_u_effort_new = dactyl_ground_forcing_wy + dactyl_u_actuator + dactyl_u_passive
         dactyl_u_works = limb.dactyl_u[i]*dactyl_u_actuator
         dactyl_q_rate_new = limb.dactyl_u[i]
         legs_dissipated_term = limb.basis_u[i]*(-basis_u_passive - basis_side*limb.basis_stop_stiffness[i]*larger(basis_overrun, 0.0)) + limb.coxa_u[i]*(-coxa_u_passive - coxa_side*limb.coxa_stop_stiffness[i]*larger(coxa_overrun, 0.0)) + limb.foot_motion_vz[i]*limb.foot_stiffness[i]*larger(limb.foot_depth[i], 0.0) + limb.knee_motion_vz[i]*limb.knee_stiffness[i]*larger(limb.knee_depth[i], 0.0) - foot_ground_x*limb.foot_motion_vx[i] - foot_ground_y*limb.foot_motion_vy[i] - limb.foot_motion_vz[i]*foot_normal - knee_ground_x*limb.knee_motion_vx[i] - knee_ground_y*limb.knee_motion_vy[i] - limb.knee_motion_vz[i]*knee_normal
@@ -2420,7 +2458,7 @@ cdef void laws_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 382 opera
         limb.foot_off_path[i] = limb.foot_miss[i]
 
 
-cdef void laws_hub_2(hub_Only hub) noexcept nogil:  # 21 operations
+cdef void laws_hub_2(hub_Only hub) noexcept nogil:  # 12 operations
     cdef double carapace_gathered_forcing_vx_3, carapace_gathered_forcing_vy_3, carapace_gathered_forcing_vz_3
     cdef double carapace_gathered_forcing_wx_3, carapace_gathered_forcing_wy_3, carapace_gathered_forcing_wz_3
     cdef double carapace_vx_effort_new, carapace_vy_effort_new, carapace_vz_effort_new, carapace_wx_effort_new
@@ -2428,9 +2466,9 @@ cdef void laws_hub_2(hub_Only hub) noexcept nogil:  # 21 operations
     carapace_gathered_forcing_vx_3 = hub.carapacen5_forcing_turned_vx + hub.coxa_limb_forcing_vx_sum_3
     carapace_gathered_forcing_vy_3 = hub.carapacen5_forcing_turned_vy + hub.coxa_limb_forcing_vy_sum_3
     carapace_gathered_forcing_vz_3 = hub.carapacen5_forcing_turned_vz + hub.coxa_limb_forcing_vz_sum_3
-    carapace_gathered_forcing_wx_3 = hub.coxa_limb_forcing_wx_sum_3 + hub.carapacen5_forcing_turned_vz*hub.carapacen5_lowest_y - hub.carapacen5_forcing_turned_vy*hub.carapacen5_lowest_z
-    carapace_gathered_forcing_wy_3 = hub.coxa_limb_forcing_wy_sum_3 + hub.carapacen5_forcing_turned_vx*hub.carapacen5_lowest_z - hub.carapacen5_forcing_turned_vz*hub.carapacen5_lowest_x
-    carapace_gathered_forcing_wz_3 = hub.coxa_limb_forcing_wz_sum_3 + hub.carapacen5_forcing_turned_vy*hub.carapacen5_lowest_x - hub.carapacen5_forcing_turned_vx*hub.carapacen5_lowest_y
+    carapace_gathered_forcing_wx_3 = hub.carapace_ground_forcing_wx + hub.coxa_limb_forcing_wx_sum_3
+    carapace_gathered_forcing_wy_3 = hub.carapace_ground_forcing_wy + hub.coxa_limb_forcing_wy_sum_3
+    carapace_gathered_forcing_wz_3 = hub.carapace_ground_forcing_wz + hub.coxa_limb_forcing_wz_sum_3
     carapace_vx_effort_new = carapace_gathered_forcing_vx_3 + hub.carapace_vx_constant
     carapace_vy_effort_new = carapace_gathered_forcing_vy_3 + hub.carapace_vy_constant
     carapace_vz_effort_new = carapace_gathered_forcing_vz_3 + hub.carapace_vz_constant
@@ -2481,10 +2519,9 @@ cdef void tidy_hub_1(hub_Only hub) noexcept nogil:  # 25 operations
     hub.carapace_wz_peak_new = larger(hub.carapace_wz_peak, fabs(hub.carapace_wz_torque))
 
 
-cdef void tidy_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 26 operations
+cdef void tidy_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 14 operations
     cdef double coxa_u_peak_new, basis_u_peak_new, merus_u_peak_new, carpus_u_peak_new, propodus_u_peak_new
-    cdef double dactyl_u_peak_new, coxa_q_target_new, basis_q_target_new, merus_q_target_new, carpus_q_target_new
-    cdef double propodus_q_target_new, dactyl_q_target_new, foot_worst_miss_new
+    cdef double dactyl_u_peak_new, foot_worst_miss_new
     cdef Py_ssize_t i
     for i in range(4):
         coxa_u_peak_new = larger(limb.coxa_u_peak[i], fabs(limb.coxa_u_torque[i]))
@@ -2493,12 +2530,6 @@ cdef void tidy_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 26 operat
         carpus_u_peak_new = larger(limb.carpus_u_peak[i], fabs(limb.carpus_u_torque[i]))
         propodus_u_peak_new = larger(limb.propodus_u_peak[i], fabs(limb.propodus_u_torque[i]))
         dactyl_u_peak_new = larger(limb.dactyl_u_peak[i], fabs(limb.dactyl_u_torque[i]))
-        coxa_q_target_new = smaller(larger(limb.coxa_q_target[i], limb.coxa_lower[i]), limb.coxa_upper[i])
-        basis_q_target_new = smaller(larger(limb.basis_q_target[i], limb.basis_lower[i]), limb.basis_upper[i])
-        merus_q_target_new = smaller(larger(limb.merus_q_target[i], limb.merus_lower[i]), limb.merus_upper[i])
-        carpus_q_target_new = smaller(larger(limb.carpus_q_target[i], limb.carpus_lower[i]), limb.carpus_upper[i])
-        propodus_q_target_new = smaller(larger(limb.propodus_q_target[i], limb.propodus_lower[i]), limb.propodus_upper[i])
-        dactyl_q_target_new = smaller(larger(limb.dactyl_q_target[i], limb.dactyl_lower[i]), limb.dactyl_upper[i])
         foot_worst_miss_new = larger(limb.foot_worst_miss[i], fabs(limb.foot_off_path[i]))
         limb.coxa_u_peak[i] = coxa_u_peak_new
         limb.basis_u_peak[i] = basis_u_peak_new
@@ -2506,12 +2537,6 @@ cdef void tidy_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 26 operat
         limb.carpus_u_peak[i] = carpus_u_peak_new
         limb.propodus_u_peak[i] = propodus_u_peak_new
         limb.dactyl_u_peak[i] = dactyl_u_peak_new
-        limb.coxa_q_target[i] = coxa_q_target_new
-        limb.basis_q_target[i] = basis_q_target_new
-        limb.merus_q_target[i] = merus_q_target_new
-        limb.carpus_q_target[i] = carpus_q_target_new
-        limb.propodus_q_target[i] = propodus_q_target_new
-        limb.dactyl_q_target[i] = dactyl_q_target_new
         limb.foot_worst_miss[i] = foot_worst_miss_new
 
 
@@ -2586,7 +2611,7 @@ cdef void predict_hub_2(hub_Only hub) noexcept nogil:  # 0 operations
     hub.world_pass = 1.0
 
 
-cdef void attempt_hub_1(hub_Only hub) noexcept nogil:  # 118 operations
+cdef void attempt_hub_1(hub_Only hub) noexcept nogil:  # 157 operations
     cdef double world_span, carapacen5_below, world_per_span, carapacen5_closing, carapacen5_reach, carapacen5_drag_2
     cdef double carapacen5_ground_mass_x, carapacen5_ground_mass_z, carapacen5_coasting_force_x
     cdef double carapacen5_coasting_force_y, carapacen5_coasting_force_z, carapacen5_mass_half_vxvx
@@ -2594,7 +2619,11 @@ cdef void attempt_hub_1(hub_Only hub) noexcept nogil:  # 118 operations
     cdef double carapacen5_mass_half_vyvy, carapacen5_mass_half_vyvz, carapacen5_mass_half_vzvx
     cdef double carapacen5_mass_half_vzvy, carapacen5_mass_half_vzvz, carapacen5_mass_turned_vxvx
     cdef double carapacen5_mass_turned_vxvy, carapacen5_mass_turned_vxvz, carapacen5_mass_turned_vyvy
-    cdef double carapacen5_mass_turned_vyvz, carapacen5_mass_turned_vzvz
+    cdef double carapacen5_mass_turned_vyvz, carapacen5_mass_turned_vzvz, carapacen5_mass_half_vxwy
+    cdef double carapacen5_mass_half_vxwz, carapacen5_mass_half_vywx, carapacen5_mass_half_vywy
+    cdef double carapacen5_mass_half_vywz, carapacen5_mass_half_vzwx, carapacen5_mass_half_vzwy
+    cdef double carapacen5_mass_half_vzwz, carapacen5_forcing_turned_vx_2, carapacen5_forcing_turned_vy_2
+    cdef double carapacen5_forcing_turned_vz_2
     world_span = hub.world_share*hub.world_step
     hub.world_span = world_span
     carapacen5_below = larger(hub.carapacen5_depth, 0.0)
@@ -2622,29 +2651,49 @@ cdef void attempt_hub_1(hub_Only hub) noexcept nogil:  # 118 operations
     carapacen5_mass_half_vzvy = hub.carapace_attitude_zy*carapacen5_ground_mass_z
     carapacen5_mass_half_vzvz = hub.carapace_attitude_zz*carapacen5_ground_mass_z
     carapacen5_mass_turned_vxvx = hub.carapace_attitude_xx*carapacen5_mass_half_vxvx + hub.carapace_attitude_yx*carapacen5_mass_half_vyvx + hub.carapace_attitude_zx*carapacen5_mass_half_vzvx
-    hub.carapacen5_mass_turned_vxvx = carapacen5_mass_turned_vxvx
     carapacen5_mass_turned_vxvy = hub.carapace_attitude_xx*carapacen5_mass_half_vxvy + hub.carapace_attitude_yx*carapacen5_mass_half_vyvy + hub.carapace_attitude_zx*carapacen5_mass_half_vzvy
     hub.carapacen5_mass_turned_vxvy = carapacen5_mass_turned_vxvy
     carapacen5_mass_turned_vxvz = hub.carapace_attitude_xx*carapacen5_mass_half_vxvz + hub.carapace_attitude_yx*carapacen5_mass_half_vyvz + hub.carapace_attitude_zx*carapacen5_mass_half_vzvz
     hub.carapacen5_mass_turned_vxvz = carapacen5_mass_turned_vxvz
     carapacen5_mass_turned_vyvy = hub.carapace_attitude_xy*carapacen5_mass_half_vxvy + hub.carapace_attitude_yy*carapacen5_mass_half_vyvy + hub.carapace_attitude_zy*carapacen5_mass_half_vzvy
-    hub.carapacen5_mass_turned_vyvy = carapacen5_mass_turned_vyvy
     carapacen5_mass_turned_vyvz = hub.carapace_attitude_xy*carapacen5_mass_half_vxvz + hub.carapace_attitude_yy*carapacen5_mass_half_vyvz + hub.carapace_attitude_zy*carapacen5_mass_half_vzvz
     hub.carapacen5_mass_turned_vyvz = carapacen5_mass_turned_vyvz
     carapacen5_mass_turned_vzvz = hub.carapace_attitude_xz*carapacen5_mass_half_vxvz + hub.carapace_attitude_yz*carapacen5_mass_half_vyvz + hub.carapace_attitude_zz*carapacen5_mass_half_vzvz
-    hub.carapacen5_mass_turned_vzvz = carapacen5_mass_turned_vzvz
     hub.carapacen5_mass_half_vxwx = hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvz - hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvy
-    hub.carapacen5_mass_half_vxwy = hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvx - hub.carapacen5_lowest_x*carapacen5_mass_turned_vxvz
-    hub.carapacen5_mass_half_vxwz = hub.carapacen5_lowest_x*carapacen5_mass_turned_vxvy - hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvx
-    hub.carapacen5_mass_half_vywx = hub.carapacen5_lowest_y*carapacen5_mass_turned_vyvz - hub.carapacen5_lowest_z*carapacen5_mass_turned_vyvy
-    hub.carapacen5_mass_half_vywy = hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvy - hub.carapacen5_lowest_x*carapacen5_mass_turned_vyvz
-    hub.carapacen5_mass_half_vywz = hub.carapacen5_lowest_x*carapacen5_mass_turned_vyvy - hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvy
-    hub.carapacen5_mass_half_vzwx = hub.carapacen5_lowest_y*carapacen5_mass_turned_vzvz - hub.carapacen5_lowest_z*carapacen5_mass_turned_vyvz
-    hub.carapacen5_mass_half_vzwy = hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvz - hub.carapacen5_lowest_x*carapacen5_mass_turned_vzvz
-    hub.carapacen5_mass_half_vzwz = hub.carapacen5_lowest_x*carapacen5_mass_turned_vyvz - hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvz
-    hub.carapacen5_forcing_turned_vx_2 = hub.carapace_attitude_xx*carapacen5_coasting_force_x + hub.carapace_attitude_yx*carapacen5_coasting_force_y + hub.carapace_attitude_zx*carapacen5_coasting_force_z
-    hub.carapacen5_forcing_turned_vy_2 = hub.carapace_attitude_xy*carapacen5_coasting_force_x + hub.carapace_attitude_yy*carapacen5_coasting_force_y + hub.carapace_attitude_zy*carapacen5_coasting_force_z
-    hub.carapacen5_forcing_turned_vz_2 = hub.carapace_attitude_xz*carapacen5_coasting_force_x + hub.carapace_attitude_yz*carapacen5_coasting_force_y + hub.carapace_attitude_zz*carapacen5_coasting_force_z
+    carapacen5_mass_half_vxwy = hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvx - hub.carapacen5_lowest_x*carapacen5_mass_turned_vxvz
+    hub.carapacen5_mass_half_vxwy = carapacen5_mass_half_vxwy
+    carapacen5_mass_half_vxwz = hub.carapacen5_lowest_x*carapacen5_mass_turned_vxvy - hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvx
+    hub.carapacen5_mass_half_vxwz = carapacen5_mass_half_vxwz
+    carapacen5_mass_half_vywx = hub.carapacen5_lowest_y*carapacen5_mass_turned_vyvz - hub.carapacen5_lowest_z*carapacen5_mass_turned_vyvy
+    hub.carapacen5_mass_half_vywx = carapacen5_mass_half_vywx
+    carapacen5_mass_half_vywy = hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvy - hub.carapacen5_lowest_x*carapacen5_mass_turned_vyvz
+    hub.carapacen5_mass_half_vywy = carapacen5_mass_half_vywy
+    carapacen5_mass_half_vywz = hub.carapacen5_lowest_x*carapacen5_mass_turned_vyvy - hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvy
+    hub.carapacen5_mass_half_vywz = carapacen5_mass_half_vywz
+    carapacen5_mass_half_vzwx = hub.carapacen5_lowest_y*carapacen5_mass_turned_vzvz - hub.carapacen5_lowest_z*carapacen5_mass_turned_vyvz
+    hub.carapacen5_mass_half_vzwx = carapacen5_mass_half_vzwx
+    carapacen5_mass_half_vzwy = hub.carapacen5_lowest_z*carapacen5_mass_turned_vxvz - hub.carapacen5_lowest_x*carapacen5_mass_turned_vzvz
+    hub.carapacen5_mass_half_vzwy = carapacen5_mass_half_vzwy
+    carapacen5_mass_half_vzwz = hub.carapacen5_lowest_x*carapacen5_mass_turned_vyvz - hub.carapacen5_lowest_y*carapacen5_mass_turned_vxvz
+    hub.carapacen5_mass_half_vzwz = carapacen5_mass_half_vzwz
+    carapacen5_forcing_turned_vx_2 = hub.carapace_attitude_xx*carapacen5_coasting_force_x + hub.carapace_attitude_yx*carapacen5_coasting_force_y + hub.carapace_attitude_zx*carapacen5_coasting_force_z
+    carapacen5_forcing_turned_vy_2 = hub.carapace_attitude_xy*carapacen5_coasting_force_x + hub.carapace_attitude_yy*carapacen5_coasting_force_y + hub.carapace_attitude_zy*carapacen5_coasting_force_z
+    carapacen5_forcing_turned_vz_2 = hub.carapace_attitude_xz*carapacen5_coasting_force_x + hub.carapace_attitude_yz*carapacen5_coasting_force_y + hub.carapace_attitude_zz*carapacen5_coasting_force_z
+    hub.carapace_loaded_mass_vxvx = hub.carapace_mass + carapacen5_mass_turned_vxvx
+    hub.carapace_loaded_mass_vyvy = hub.carapace_mass + carapacen5_mass_turned_vyvy
+    hub.carapace_loaded_mass_vzvz = hub.carapace_mass + carapacen5_mass_turned_vzvz
+    hub.carapace_loaded_mass_wxwx = hub.carapace_inertia_xx + hub.carapacen5_lowest_y*carapacen5_mass_half_vzwx - hub.carapacen5_lowest_z*carapacen5_mass_half_vywx
+    hub.carapace_loaded_mass_wxwy = hub.carapacen5_lowest_y*carapacen5_mass_half_vzwy - hub.carapacen5_lowest_z*carapacen5_mass_half_vywy
+    hub.carapace_loaded_mass_wxwz = hub.carapacen5_lowest_y*carapacen5_mass_half_vzwz - hub.carapacen5_lowest_z*carapacen5_mass_half_vywz
+    hub.carapace_loaded_mass_wywy = hub.carapace_inertia_yy + hub.carapacen5_lowest_z*carapacen5_mass_half_vxwy - hub.carapacen5_lowest_x*carapacen5_mass_half_vzwy
+    hub.carapace_loaded_mass_wywz = hub.carapacen5_lowest_z*carapacen5_mass_half_vxwz - hub.carapacen5_lowest_x*carapacen5_mass_half_vzwz
+    hub.carapace_loaded_mass_wzwz = hub.carapace_inertia_zz + hub.carapacen5_lowest_x*carapacen5_mass_half_vywz - hub.carapacen5_lowest_y*carapacen5_mass_half_vxwz
+    hub.carapace_loaded_forcing_vx = hub.carapace_own_forcing_vx + carapacen5_forcing_turned_vx_2
+    hub.carapace_loaded_forcing_vy = hub.carapace_own_forcing_vy + carapacen5_forcing_turned_vy_2
+    hub.carapace_loaded_forcing_vz = hub.carapace_own_forcing_vz + carapacen5_forcing_turned_vz_2
+    hub.carapace_loaded_forcing_wx = hub.carapace_own_forcing_wx + carapacen5_forcing_turned_vz_2*hub.carapacen5_lowest_y - carapacen5_forcing_turned_vy_2*hub.carapacen5_lowest_z
+    hub.carapace_loaded_forcing_wy = hub.carapace_own_forcing_wy + carapacen5_forcing_turned_vx_2*hub.carapacen5_lowest_z - carapacen5_forcing_turned_vz_2*hub.carapacen5_lowest_x
+    hub.carapace_loaded_forcing_wz = hub.carapace_own_forcing_wz + carapacen5_forcing_turned_vy_2*hub.carapacen5_lowest_x - carapacen5_forcing_turned_vx_2*hub.carapacen5_lowest_y
     hub.world_early = if_positive(22.0 - hub.world_pass, 1.0, 0.0)
     hub.world_early_2 = if_positive(8.0 - hub.world_pass, 1.0, 0.0)
     hub.world_allowed_spin = 0.015625/(world_span*world_span)
@@ -2653,55 +2702,52 @@ cdef void attempt_hub_1(hub_Only hub) noexcept nogil:  # 118 operations
     hub.world_pass_new = 1.0 + hub.world_pass
 
 
-cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 operations
+cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 582 operations
     cdef double knee_below, knee_closing, knee_reach, knee_drag_2, knee_ground_mass_x, knee_ground_mass_z
     cdef double knee_coasting_force_x, knee_coasting_force_y, knee_coasting_force_z, knee_mass_half_vxvx
     cdef double knee_mass_half_vxvy, knee_mass_half_vxvz, knee_mass_half_vyvx, knee_mass_half_vyvy, knee_mass_half_vyvz
     cdef double knee_mass_half_vzvx, knee_mass_half_vzvy, knee_mass_half_vzvz, knee_mass_turned_vxvx
     cdef double knee_mass_turned_vxvy, knee_mass_turned_vxvz, knee_mass_turned_vyvy, knee_mass_turned_vyvz
-    cdef double knee_mass_turned_vzvz, foot_below, foot_closing, foot_reach, foot_drag_2, foot_ground_mass_x
-    cdef double foot_ground_mass_z, foot_coasting_force_x, foot_coasting_force_y, foot_coasting_force_z
-    cdef double foot_mass_half_vxvx, foot_mass_half_vxvy, foot_mass_half_vxvz, foot_mass_half_vyvx, foot_mass_half_vyvy
-    cdef double foot_mass_half_vyvz, foot_mass_half_vzvx, foot_mass_half_vzvy, foot_mass_half_vzvz
-    cdef double foot_mass_turned_vxvx, foot_mass_turned_vxvy, foot_mass_turned_vxvz, foot_mass_turned_vyvy
-    cdef double foot_mass_turned_vyvz, foot_mass_turned_vzvz, foot_mass_half_vxwy, foot_mass_half_vxwz
-    cdef double foot_mass_half_vywy, foot_mass_half_vywz, foot_mass_half_vzwy, foot_mass_half_vzwz
-    cdef double foot_forcing_turned_vx_2, foot_forcing_turned_vy_2, foot_forcing_turned_vz_2, coxa_reach
-    cdef double coxa_overrun_2, basis_reach, basis_overrun_2, merus_reach, merus_overrun_2, carpus_reach
-    cdef double carpus_overrun_2, propodus_reach, propodus_error_2, propodus_overrun_2, propodus_below
-    cdef double propodus_closing, propodus_reach_2, dactyl_reach, dactyl_error_2, dactyl_overrun_2, dactyl_below
-    cdef double dactyl_closing, dactyl_reach_2, dactyl_gathered_mass_vxvx, dactyl_gathered_mass_vyvy
-    cdef double dactyl_gathered_mass_vywz, dactyl_gathered_mass_vzvz, dactyl_gathered_mass_vzwy
-    cdef double dactyl_gathered_mass_wywy, dactyl_gathered_mass_wywz, dactyl_gathered_mass_wzwz
-    cdef double dactyl_gathered_forcing_vx_2, dactyl_gathered_forcing_vy_2, dactyl_gathered_forcing_vz_2
-    cdef double dactyl_gathered_forcing_wy_3, dactyl_gathered_forcing_wz_3, dactyl_u_inertia, dactyl_u_per_pivot_2
-    cdef double dactyl_u_gain_vx, dactyl_u_gain_vy, dactyl_u_gain_vz_2, dactyl_u_gain_wy_2, dactyl_u_gain_wz
-    cdef double dactyl_u_load, dactyl_u_driving_2, dactyl_u_free_rate_2, dactyl_left_mass_vxvx, dactyl_left_mass_vxvy
-    cdef double dactyl_left_mass_vxvz, dactyl_left_mass_vxwy, dactyl_left_mass_vxwz, dactyl_left_mass_vyvy
-    cdef double dactyl_left_mass_vyvz, dactyl_left_mass_vywy, dactyl_left_mass_vywz, dactyl_left_mass_vzvz_2
-    cdef double dactyl_left_mass_vzwy, dactyl_left_mass_vzwz, dactyl_left_mass_wywy, dactyl_left_mass_wywz
-    cdef double dactyl_left_mass_wzwz, dactyl_left_forcing_vx, dactyl_left_forcing_vy, dactyl_left_forcing_vz_2
-    cdef double dactyl_left_forcing_wy, dactyl_left_forcing_wz, dactyl_mass_half_vxvx_2, dactyl_mass_half_vxvz_2
-    cdef double dactyl_mass_half_vxwx, dactyl_mass_half_vxwz, dactyl_mass_half_vyvx, dactyl_mass_half_vyvz
-    cdef double dactyl_mass_half_vywx_2, dactyl_mass_half_vywz_3, dactyl_mass_half_vzvx_2, dactyl_mass_half_vzvz_2
-    cdef double dactyl_mass_half_vzwx, dactyl_mass_half_vzwz, dactyl_mass_half_wxwx_2, dactyl_mass_half_wxwz_3
-    cdef double dactyl_mass_half_wyvx, dactyl_mass_half_wyvz, dactyl_mass_half_wywx, dactyl_mass_half_wywz
-    cdef double dactyl_mass_half_wzwx_2, dactyl_mass_half_wzwz_3, dactyl_mass_turned_vxvx_2, dactyl_mass_turned_vxvz_2
-    cdef double dactyl_mass_turned_vxwx, dactyl_mass_turned_vxwz, dactyl_mass_turned_vzvz_2, dactyl_mass_turned_vzwx
-    cdef double dactyl_mass_turned_vzwz, dactyl_mass_turned_wxwx_2, dactyl_mass_turned_wxwz_2
-    cdef double dactyl_mass_turned_wzwz_2, dactyl_mass_half_vxwy_2, dactyl_mass_half_vxwz_2, dactyl_mass_half_vywy
-    cdef double dactyl_mass_half_vywz_4, dactyl_mass_half_vzwy_2, dactyl_mass_half_vzwz_2, dactyl_mass_half_wxwy
-    cdef double dactyl_mass_half_wxwz_4, dactyl_mass_half_wywy, dactyl_mass_half_wywz_2, dactyl_mass_half_wzwz_4
-    cdef double dactyl_forcing_turned_vx_4, dactyl_forcing_turned_vz_4, dactyl_forcing_turned_wx_4
-    cdef double dactyl_forcing_turned_wz_4, propodus_gathered_mass_vxvx_2, propodus_gathered_mass_vyvy_2
-    cdef double propodus_gathered_mass_vywz_2, propodus_gathered_mass_vzvz_2, propodus_gathered_mass_vzwy_2
-    cdef double propodus_gathered_mass_wxwx_2, propodus_gathered_mass_wywy_2, propodus_gathered_mass_wywz
-    cdef double propodus_gathered_mass_wzwz_2, propodus_gathered_forcing_vx_3, propodus_gathered_forcing_vy_3
-    cdef double propodus_gathered_forcing_vz_3, propodus_gathered_forcing_wx_3, propodus_gathered_forcing_wy_4
-    cdef double propodus_gathered_forcing_wz_4, propodus_u_inertia, propodus_u_per_pivot_2, propodus_u_gain_vx
-    cdef double propodus_u_gain_vy_2, propodus_u_gain_vz, propodus_u_gain_wx_2, propodus_u_gain_wy
-    cdef double propodus_u_gain_wz_2, propodus_u_load, propodus_u_driving_2, propodus_u_free_rate_2
-    cdef double propodus_left_mass_vxvx, propodus_left_mass_vxvy
+    cdef double knee_mass_turned_vzvz, knee_mass_half_vxwy, knee_mass_half_vxwz, knee_mass_half_vywx
+    cdef double knee_mass_half_vywy, knee_mass_half_vywz, knee_mass_half_vzwx, knee_mass_half_vzwy, knee_mass_half_vzwz
+    cdef double knee_forcing_turned_vx_2, knee_forcing_turned_vy_2, knee_forcing_turned_vz_2, foot_below, foot_closing
+    cdef double foot_reach, foot_drag_2, foot_ground_mass_x, foot_ground_mass_z, foot_coasting_force_x
+    cdef double foot_coasting_force_y, foot_coasting_force_z, foot_mass_half_vxvx, foot_mass_half_vxvy
+    cdef double foot_mass_half_vxvz, foot_mass_half_vyvx, foot_mass_half_vyvy, foot_mass_half_vyvz, foot_mass_half_vzvx
+    cdef double foot_mass_half_vzvy, foot_mass_half_vzvz, foot_mass_turned_vxvx, foot_mass_turned_vxvy
+    cdef double foot_mass_turned_vxvz, foot_mass_turned_vyvy, foot_mass_turned_vyvz, foot_mass_turned_vzvz
+    cdef double foot_mass_half_vxwy, foot_mass_half_vxwz, foot_mass_half_vywy, foot_mass_half_vywz, foot_mass_half_vzwy
+    cdef double foot_mass_half_vzwz, foot_forcing_turned_vx_2, foot_forcing_turned_vy_2, foot_forcing_turned_vz_2
+    cdef double dactyl_loaded_mass_vxvx, dactyl_loaded_mass_vyvy, dactyl_loaded_mass_vywz, dactyl_loaded_mass_vzvz
+    cdef double dactyl_loaded_mass_vzwy, dactyl_loaded_mass_wywy, dactyl_loaded_mass_wywz, dactyl_loaded_mass_wzwz
+    cdef double dactyl_loaded_forcing_vx, dactyl_loaded_forcing_vy, dactyl_loaded_forcing_vz, dactyl_loaded_forcing_wy
+    cdef double dactyl_loaded_forcing_wz, coxa_overrun_2, basis_overrun_2, merus_overrun_2, carpus_overrun_2
+    cdef double propodus_reach, propodus_error_2, propodus_overrun_2, propodus_below, propodus_closing
+    cdef double propodus_reach_2, dactyl_reach, dactyl_error_2, dactyl_overrun_2, dactyl_below, dactyl_closing
+    cdef double dactyl_reach_2, dactyl_u_inertia, dactyl_u_per_pivot_2, dactyl_u_gain_vx, dactyl_u_gain_vy
+    cdef double dactyl_u_gain_vz_2, dactyl_u_gain_wy_2, dactyl_u_gain_wz, dactyl_u_load, dactyl_u_driving_2
+    cdef double dactyl_u_free_rate_2, dactyl_left_mass_vxvx, dactyl_left_mass_vxvy, dactyl_left_mass_vxvz
+    cdef double dactyl_left_mass_vxwy, dactyl_left_mass_vxwz, dactyl_left_mass_vyvy, dactyl_left_mass_vyvz
+    cdef double dactyl_left_mass_vywy, dactyl_left_mass_vywz, dactyl_left_mass_vzvz_2, dactyl_left_mass_vzwy
+    cdef double dactyl_left_mass_vzwz, dactyl_left_mass_wywy, dactyl_left_mass_wywz, dactyl_left_mass_wzwz
+    cdef double dactyl_left_forcing_vx, dactyl_left_forcing_vy, dactyl_left_forcing_vz_2, dactyl_left_forcing_wy
+    cdef double dactyl_left_forcing_wz, dactyl_mass_half_vxvx_2, dactyl_mass_half_vxvz_2, dactyl_mass_half_vxwx
+    cdef double dactyl_mass_half_vxwz, dactyl_mass_half_vyvx, dactyl_mass_half_vyvz, dactyl_mass_half_vywx_2
+    cdef double dactyl_mass_half_vywz_3, dactyl_mass_half_vzvx_2, dactyl_mass_half_vzvz_2, dactyl_mass_half_vzwx
+    cdef double dactyl_mass_half_vzwz, dactyl_mass_half_wxwx_2, dactyl_mass_half_wxwz_3, dactyl_mass_half_wyvx
+    cdef double dactyl_mass_half_wyvz, dactyl_mass_half_wywx, dactyl_mass_half_wywz, dactyl_mass_half_wzwx_2
+    cdef double dactyl_mass_half_wzwz_3, dactyl_mass_turned_vxvx_2, dactyl_mass_turned_vxvz_2, dactyl_mass_turned_vxwx
+    cdef double dactyl_mass_turned_vxwz, dactyl_mass_turned_vzvz_2, dactyl_mass_turned_vzwx, dactyl_mass_turned_vzwz
+    cdef double dactyl_mass_turned_wxwx_2, dactyl_mass_turned_wxwz_2, dactyl_mass_turned_wzwz_2
+    cdef double dactyl_mass_half_vxwy_2, dactyl_mass_half_vxwz_2, dactyl_mass_half_vywy, dactyl_mass_half_vywz_4
+    cdef double dactyl_mass_half_vzwy_2, dactyl_mass_half_vzwz_2, dactyl_mass_half_wxwy, dactyl_mass_half_wxwz_4
+    cdef double dactyl_mass_half_wywy, dactyl_mass_half_wywz_2, dactyl_mass_half_wzwz_4, dactyl_forcing_turned_vx_4
+    cdef double dactyl_forcing_turned_vz_4, dactyl_forcing_turned_wx_4, dactyl_forcing_turned_wz_4
+    cdef double propodus_gathered_mass_vxvx_2, propodus_gathered_mass_vyvy_2, propodus_gathered_mass_vywz_2
+    cdef double propodus_gathered_mass_vzvz_2, propodus_gathered_mass_vzwy_2, propodus_gathered_mass_wxwx_2
+    cdef double propodus_gathered_mass_wywz, propodus_gathered_mass_wzwz_2, propodus_gathered_forcing_wz_4
+    cdef double propodus_u_inertia, propodus_u_per_pivot_2, propodus_u_gain_vx, propodus_u_gain_vy_2
+    cdef double propodus_u_gain_vz, propodus_u_gain_wx_2, propodus_u_load, propodus_u_driving_2
     cdef Py_ssize_t i
     for i in range(4):
         knee_below = larger(limb.knee_depth[i], 0.0)
@@ -2727,29 +2773,49 @@ cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 op
         knee_mass_half_vzvy = knee_ground_mass_z*limb.merus_axes_zy[i]
         knee_mass_half_vzvz = limb.basis_axes_zz[i]*knee_ground_mass_z
         knee_mass_turned_vxvx = knee_mass_half_vxvx*limb.merus_axes_xx[i] + knee_mass_half_vyvx*limb.merus_axes_yx[i] + knee_mass_half_vzvx*limb.merus_axes_zx[i]
-        limb.knee_mass_turned_vxvx[i] = knee_mass_turned_vxvx
         knee_mass_turned_vxvy = knee_mass_half_vxvy*limb.merus_axes_xx[i] + knee_mass_half_vyvy*limb.merus_axes_yx[i] + knee_mass_half_vzvy*limb.merus_axes_zx[i]
         limb.knee_mass_turned_vxvy[i] = knee_mass_turned_vxvy
         knee_mass_turned_vxvz = knee_mass_half_vxvz*limb.merus_axes_xx[i] + knee_mass_half_vyvz*limb.merus_axes_yx[i] + knee_mass_half_vzvz*limb.merus_axes_zx[i]
         limb.knee_mass_turned_vxvz[i] = knee_mass_turned_vxvz
         knee_mass_turned_vyvy = knee_mass_half_vxvy*limb.merus_axes_xy[i] + knee_mass_half_vyvy*limb.merus_axes_yy[i] + knee_mass_half_vzvy*limb.merus_axes_zy[i]
-        limb.knee_mass_turned_vyvy[i] = knee_mass_turned_vyvy
         knee_mass_turned_vyvz = knee_mass_half_vxvz*limb.merus_axes_xy[i] + knee_mass_half_vyvz*limb.merus_axes_yy[i] + knee_mass_half_vzvz*limb.merus_axes_zy[i]
         limb.knee_mass_turned_vyvz[i] = knee_mass_turned_vyvz
         knee_mass_turned_vzvz = limb.basis_axes_xz[i]*knee_mass_half_vxvz + limb.basis_axes_yz[i]*knee_mass_half_vyvz + limb.basis_axes_zz[i]*knee_mass_half_vzvz
-        limb.knee_mass_turned_vzvz[i] = knee_mass_turned_vzvz
         limb.knee_mass_half_vxwx[i] = limb.knee_lowest_y[i]*knee_mass_turned_vxvz - limb.knee_lowest_z[i]*knee_mass_turned_vxvy
-        limb.knee_mass_half_vxwy[i] = limb.knee_lowest_z[i]*knee_mass_turned_vxvx - limb.knee_lowest_x[i]*knee_mass_turned_vxvz
-        limb.knee_mass_half_vxwz[i] = limb.knee_lowest_x[i]*knee_mass_turned_vxvy - limb.knee_lowest_y[i]*knee_mass_turned_vxvx
-        limb.knee_mass_half_vywx[i] = limb.knee_lowest_y[i]*knee_mass_turned_vyvz - limb.knee_lowest_z[i]*knee_mass_turned_vyvy
-        limb.knee_mass_half_vywy[i] = limb.knee_lowest_z[i]*knee_mass_turned_vxvy - limb.knee_lowest_x[i]*knee_mass_turned_vyvz
-        limb.knee_mass_half_vywz[i] = limb.knee_lowest_x[i]*knee_mass_turned_vyvy - limb.knee_lowest_y[i]*knee_mass_turned_vxvy
-        limb.knee_mass_half_vzwx[i] = limb.knee_lowest_y[i]*knee_mass_turned_vzvz - limb.knee_lowest_z[i]*knee_mass_turned_vyvz
-        limb.knee_mass_half_vzwy[i] = limb.knee_lowest_z[i]*knee_mass_turned_vxvz - limb.knee_lowest_x[i]*knee_mass_turned_vzvz
-        limb.knee_mass_half_vzwz[i] = limb.knee_lowest_x[i]*knee_mass_turned_vyvz - limb.knee_lowest_y[i]*knee_mass_turned_vxvz
-        limb.knee_forcing_turned_vx_2[i] = knee_coasting_force_x*limb.merus_axes_xx[i] + knee_coasting_force_y*limb.merus_axes_yx[i] + knee_coasting_force_z*limb.merus_axes_zx[i]
-        limb.knee_forcing_turned_vy_2[i] = knee_coasting_force_x*limb.merus_axes_xy[i] + knee_coasting_force_y*limb.merus_axes_yy[i] + knee_coasting_force_z*limb.merus_axes_zy[i]
-        limb.knee_forcing_turned_vz_2[i] = limb.basis_axes_xz[i]*knee_coasting_force_x + limb.basis_axes_yz[i]*knee_coasting_force_y + limb.basis_axes_zz[i]*knee_coasting_force_z
+        knee_mass_half_vxwy = limb.knee_lowest_z[i]*knee_mass_turned_vxvx - limb.knee_lowest_x[i]*knee_mass_turned_vxvz
+        limb.knee_mass_half_vxwy[i] = knee_mass_half_vxwy
+        knee_mass_half_vxwz = limb.knee_lowest_x[i]*knee_mass_turned_vxvy - limb.knee_lowest_y[i]*knee_mass_turned_vxvx
+        limb.knee_mass_half_vxwz[i] = knee_mass_half_vxwz
+        knee_mass_half_vywx = limb.knee_lowest_y[i]*knee_mass_turned_vyvz - limb.knee_lowest_z[i]*knee_mass_turned_vyvy
+        limb.knee_mass_half_vywx[i] = knee_mass_half_vywx
+        knee_mass_half_vywy = limb.knee_lowest_z[i]*knee_mass_turned_vxvy - limb.knee_lowest_x[i]*knee_mass_turned_vyvz
+        limb.knee_mass_half_vywy[i] = knee_mass_half_vywy
+        knee_mass_half_vywz = limb.knee_lowest_x[i]*knee_mass_turned_vyvy - limb.knee_lowest_y[i]*knee_mass_turned_vxvy
+        knee_mass_half_vzwx = limb.knee_lowest_y[i]*knee_mass_turned_vzvz - limb.knee_lowest_z[i]*knee_mass_turned_vyvz
+        limb.knee_mass_half_vzwx[i] = knee_mass_half_vzwx
+        knee_mass_half_vzwy = limb.knee_lowest_z[i]*knee_mass_turned_vxvz - limb.knee_lowest_x[i]*knee_mass_turned_vzvz
+        knee_mass_half_vzwz = limb.knee_lowest_x[i]*knee_mass_turned_vyvz - limb.knee_lowest_y[i]*knee_mass_turned_vxvz
+        limb.knee_mass_half_vzwz[i] = knee_mass_half_vzwz
+        knee_forcing_turned_vx_2 = knee_coasting_force_x*limb.merus_axes_xx[i] + knee_coasting_force_y*limb.merus_axes_yx[i] + knee_coasting_force_z*limb.merus_axes_zx[i]
+        knee_forcing_turned_vy_2 = knee_coasting_force_x*limb.merus_axes_xy[i] + knee_coasting_force_y*limb.merus_axes_yy[i] + knee_coasting_force_z*limb.merus_axes_zy[i]
+        knee_forcing_turned_vz_2 = limb.basis_axes_xz[i]*knee_coasting_force_x + limb.basis_axes_yz[i]*knee_coasting_force_y + limb.basis_axes_zz[i]*knee_coasting_force_z
+        limb.merus_loaded_mass_vxvx[i] = knee_mass_turned_vxvx + limb.merus_mass[i]
+        limb.merus_loaded_mass_vyvy[i] = knee_mass_turned_vyvy + limb.merus_mass[i]
+        limb.merus_loaded_mass_vywz[i] = knee_mass_half_vywz + limb.merus_own_mass_vywz[i]
+        limb.merus_loaded_mass_vzvz[i] = knee_mass_turned_vzvz + limb.merus_mass[i]
+        limb.merus_loaded_mass_vzwy[i] = knee_mass_half_vzwy + limb.merus_own_mass_vzwy[i]
+        limb.merus_loaded_mass_wxwx[i] = limb.merus_inertia_xx[i] + limb.knee_lowest_y[i]*knee_mass_half_vzwx - limb.knee_lowest_z[i]*knee_mass_half_vywx
+        limb.merus_loaded_mass_wxwy[i] = limb.knee_lowest_y[i]*knee_mass_half_vzwy - limb.knee_lowest_z[i]*knee_mass_half_vywy
+        limb.merus_loaded_mass_wxwz[i] = limb.knee_lowest_y[i]*knee_mass_half_vzwz - limb.knee_lowest_z[i]*knee_mass_half_vywz
+        limb.merus_loaded_mass_wywy[i] = limb.merus_own_mass_wywy[i] + limb.knee_lowest_z[i]*knee_mass_half_vxwy - limb.knee_lowest_x[i]*knee_mass_half_vzwy
+        limb.merus_loaded_mass_wywz[i] = limb.knee_lowest_z[i]*knee_mass_half_vxwz - limb.knee_lowest_x[i]*knee_mass_half_vzwz
+        limb.merus_loaded_mass_wzwz[i] = limb.merus_own_mass_wzwz[i] + limb.knee_lowest_x[i]*knee_mass_half_vywz - limb.knee_lowest_y[i]*knee_mass_half_vxwz
+        limb.merus_loaded_forcing_vx[i] = knee_forcing_turned_vx_2 + limb.merus_own_forcing_vx[i]
+        limb.merus_loaded_forcing_vy[i] = knee_forcing_turned_vy_2 + limb.merus_own_forcing_vy[i]
+        limb.merus_loaded_forcing_vz[i] = knee_forcing_turned_vz_2 + limb.merus_own_forcing_vz[i]
+        limb.merus_loaded_forcing_wx[i] = limb.merus_own_forcing_wx[i] + knee_forcing_turned_vz_2*limb.knee_lowest_y[i] - knee_forcing_turned_vy_2*limb.knee_lowest_z[i]
+        limb.merus_loaded_forcing_wy[i] = limb.merus_own_forcing_wy[i] + knee_forcing_turned_vx_2*limb.knee_lowest_z[i] - knee_forcing_turned_vz_2*limb.knee_lowest_x[i]
+        limb.merus_loaded_forcing_wz[i] = limb.merus_own_forcing_wz[i] + knee_forcing_turned_vy_2*limb.knee_lowest_x[i] - knee_forcing_turned_vx_2*limb.knee_lowest_y[i]
         foot_below = larger(limb.foot_depth[i], 0.0)
         limb.foot_below[i] = foot_below
         foot_closing = hub.world_per_span*smaller(limb.foot_depth[i], 0.0)
@@ -2787,37 +2853,46 @@ cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 op
         foot_forcing_turned_vx_2 = limb.dactyl_axes_xx[i]*foot_coasting_force_x + limb.dactyl_axes_yx[i]*foot_coasting_force_y + limb.dactyl_axes_zx[i]*foot_coasting_force_z
         foot_forcing_turned_vy_2 = foot_coasting_force_x*limb.propodus_axes_xy[i] + foot_coasting_force_y*limb.propodus_axes_yy[i] + foot_coasting_force_z*limb.propodus_axes_zy[i]
         foot_forcing_turned_vz_2 = limb.dactyl_axes_xz[i]*foot_coasting_force_x + limb.dactyl_axes_yz[i]*foot_coasting_force_y + limb.dactyl_axes_zz[i]*foot_coasting_force_z
-        coxa_reach = larger(hub.world_span - limb.coxa_lag[i], 0.0)
-        limb.coxa_reach[i] = coxa_reach
-        limb.coxa_error_2[i] = limb.coxa_q_target[i] - limb.coxa_q[i] + coxa_reach*limb.coxa_steered[i]
+        dactyl_loaded_mass_vxvx = limb.dactyl_mass[i] + foot_mass_turned_vxvx
+        dactyl_loaded_mass_vyvy = limb.dactyl_mass[i] + foot_mass_turned_vyvy
+        dactyl_loaded_mass_vywz = limb.dactyl_own_mass_vywz[i] + foot_mass_half_vywz
+        dactyl_loaded_mass_vzvz = limb.dactyl_mass[i] + foot_mass_turned_vzvz
+        dactyl_loaded_mass_vzwy = limb.dactyl_own_mass_vzwy[i] + foot_mass_half_vzwy
+        dactyl_loaded_mass_wywy = limb.dactyl_own_mass_wywy[i] - foot_mass_half_vzwy*limb.foot_position_x[i]
+        dactyl_loaded_mass_wywz = -foot_mass_half_vzwz*limb.foot_position_x[i]
+        dactyl_loaded_mass_wzwz = limb.dactyl_own_mass_wzwz[i] + foot_mass_half_vywz*limb.foot_position_x[i]
+        dactyl_loaded_forcing_vx = limb.dactyl_own_forcing_vx[i] + foot_forcing_turned_vx_2
+        dactyl_loaded_forcing_vy = limb.dactyl_own_forcing_vy[i] + foot_forcing_turned_vy_2
+        dactyl_loaded_forcing_vz = limb.dactyl_own_forcing_vz[i] + foot_forcing_turned_vz_2
+        dactyl_loaded_forcing_wy = limb.dactyl_own_forcing_wy[i] - foot_forcing_turned_vz_2*limb.foot_position_x[i]
+        dactyl_loaded_forcing_wz = limb.dactyl_own_forcing_wz[i] + foot_forcing_turned_vy_2*limb.foot_position_x[i]
+        limb.coxa_reach[i] = larger(hub.world_span - limb.coxa_lag[i], 0.0)
+        limb.coxa_error_2[i] = limb.coxa_q_target[i] - limb.coxa_q[i]
         coxa_overrun_2 = limb.coxa_stopped[i]*(limb.coxa_q[i] - if_positive(limb.coxa_stopped[i], limb.coxa_upper[i], limb.coxa_lower[i]))
         limb.coxa_below[i] = larger(coxa_overrun_2, 0.0)
         limb.coxa_closing[i] = hub.world_per_span*smaller(coxa_overrun_2, 0.0)
         limb.coxa_reach_2[i] = larger(hub.world_span - limb.coxa_lag_2[i], 0.0)
-        basis_reach = larger(hub.world_span - limb.basis_lag[i], 0.0)
-        limb.basis_reach[i] = basis_reach
-        limb.basis_error_2[i] = limb.basis_q_target[i] - limb.basis_q[i] + basis_reach*limb.basis_steered[i]
+        limb.basis_reach[i] = larger(hub.world_span - limb.basis_lag[i], 0.0)
+        limb.basis_error_2[i] = limb.basis_q_target[i] - limb.basis_q[i]
         basis_overrun_2 = limb.basis_stopped[i]*(limb.basis_q[i] - if_positive(limb.basis_stopped[i], limb.basis_upper[i], limb.basis_lower[i]))
         limb.basis_below[i] = larger(basis_overrun_2, 0.0)
         limb.basis_closing[i] = hub.world_per_span*smaller(basis_overrun_2, 0.0)
         limb.basis_reach_2[i] = larger(hub.world_span - limb.basis_lag_2[i], 0.0)
-        merus_reach = larger(hub.world_span - limb.merus_lag[i], 0.0)
-        limb.merus_reach[i] = merus_reach
-        limb.merus_error_2[i] = limb.merus_q_target[i] - limb.merus_q[i] + merus_reach*limb.merus_steered[i]
+        limb.merus_reach[i] = larger(hub.world_span - limb.merus_lag[i], 0.0)
+        limb.merus_error_2[i] = limb.merus_q_target[i] - limb.merus_q[i]
         merus_overrun_2 = limb.merus_stopped[i]*(limb.merus_q[i] - if_positive(limb.merus_stopped[i], limb.merus_upper[i], limb.merus_lower[i]))
         limb.merus_below[i] = larger(merus_overrun_2, 0.0)
         limb.merus_closing[i] = hub.world_per_span*smaller(merus_overrun_2, 0.0)
         limb.merus_reach_2[i] = larger(hub.world_span - limb.merus_lag_2[i], 0.0)
-        carpus_reach = larger(hub.world_span - limb.carpus_lag[i], 0.0)
-        limb.carpus_reach[i] = carpus_reach
-        limb.carpus_error_2[i] = limb.carpus_q_target[i] - limb.carpus_q[i] + carpus_reach*limb.carpus_steered[i]
+        limb.carpus_reach[i] = larger(hub.world_span - limb.carpus_lag[i], 0.0)
+        limb.carpus_error_2[i] = limb.carpus_q_target[i] - limb.carpus_q[i]
         carpus_overrun_2 = limb.carpus_stopped[i]*(limb.carpus_q[i] - if_positive(limb.carpus_stopped[i], limb.carpus_upper[i], limb.carpus_lower[i]))
         limb.carpus_below[i] = larger(carpus_overrun_2, 0.0)
         limb.carpus_closing[i] = hub.world_per_span*smaller(carpus_overrun_2, 0.0)
         limb.carpus_reach_2[i] = larger(hub.world_span - limb.carpus_lag_2[i], 0.0)
         propodus_reach = larger(hub.world_span - limb.propodus_lag[i], 0.0)
         limb.propodus_reach[i] = propodus_reach
-        propodus_error_2 = limb.propodus_q_target[i] - limb.propodus_q[i] + propodus_reach*limb.propodus_steered[i]
+        propodus_error_2 = limb.propodus_q_target[i] - limb.propodus_q[i]
         limb.propodus_error_2[i] = propodus_error_2
         propodus_overrun_2 = limb.propodus_stopped[i]*(limb.propodus_q[i] - if_positive(limb.propodus_stopped[i], limb.propodus_upper[i], limb.propodus_lower[i]))
         propodus_below = larger(propodus_overrun_2, 0.0)
@@ -2826,62 +2901,49 @@ cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 op
         limb.propodus_reach_2[i] = propodus_reach_2
         dactyl_reach = larger(hub.world_span - limb.dactyl_lag[i], 0.0)
         limb.dactyl_reach[i] = dactyl_reach
-        dactyl_error_2 = limb.dactyl_q_target[i] - limb.dactyl_q[i] + dactyl_reach*limb.dactyl_steered[i]
+        dactyl_error_2 = limb.dactyl_q_target[i] - limb.dactyl_q[i]
         limb.dactyl_error_2[i] = dactyl_error_2
         dactyl_overrun_2 = limb.dactyl_stopped[i]*(limb.dactyl_q[i] - if_positive(limb.dactyl_stopped[i], limb.dactyl_upper[i], limb.dactyl_lower[i]))
         dactyl_below = larger(dactyl_overrun_2, 0.0)
         dactyl_closing = hub.world_per_span*smaller(dactyl_overrun_2, 0.0)
         dactyl_reach_2 = larger(hub.world_span - limb.dactyl_lag_2[i], 0.0)
         limb.dactyl_reach_2[i] = dactyl_reach_2
-        dactyl_gathered_mass_vxvx = limb.dactyl_mass[i] + foot_mass_turned_vxvx
-        dactyl_gathered_mass_vyvy = limb.dactyl_mass[i] + foot_mass_turned_vyvy
-        dactyl_gathered_mass_vywz = limb.dactyl_own_mass_vywz[i] + foot_mass_half_vywz
-        dactyl_gathered_mass_vzvz = limb.dactyl_mass[i] + foot_mass_turned_vzvz
-        dactyl_gathered_mass_vzwy = limb.dactyl_own_mass_vzwy[i] + foot_mass_half_vzwy
-        dactyl_gathered_mass_wywy = limb.dactyl_own_mass_wywy[i] - foot_mass_half_vzwy*limb.foot_position_x[i]
-        dactyl_gathered_mass_wywz = -foot_mass_half_vzwz*limb.foot_position_x[i]
-        dactyl_gathered_mass_wzwz = limb.dactyl_own_mass_wzwz[i] + foot_mass_half_vywz*limb.foot_position_x[i]
-        dactyl_gathered_forcing_vx_2 = limb.dactyl_own_forcing_vx[i] + foot_forcing_turned_vx_2
-        dactyl_gathered_forcing_vy_2 = limb.dactyl_own_forcing_vy[i] + foot_forcing_turned_vy_2
-        dactyl_gathered_forcing_vz_2 = limb.dactyl_own_forcing_vz[i] + foot_forcing_turned_vz_2
-        dactyl_gathered_forcing_wy_3 = limb.dactyl_own_forcing_wy[i] - foot_forcing_turned_vz_2*limb.foot_position_x[i]
-        dactyl_gathered_forcing_wz_3 = limb.dactyl_own_forcing_wz[i] + foot_forcing_turned_vy_2*limb.foot_position_x[i]
         dactyl_u_inertia = hub.world_span*limb.dactyl_stopped[i]*limb.dactyl_stopped[i]*(limb.dactyl_stop_damping[i] + dactyl_reach_2*limb.dactyl_stop_stiffness[i]) - hub.world_span*(-limb.dactyl_damping[i] - limb.dactyl_kd[i] - limb.dactyl_kp[i]*dactyl_reach)
-        dactyl_u_per_pivot_2 = 1.0/(dactyl_gathered_mass_wywy + dactyl_u_inertia)
+        dactyl_u_per_pivot_2 = 1.0/(dactyl_loaded_mass_wywy + dactyl_u_inertia)
         dactyl_u_gain_vx = dactyl_u_per_pivot_2*foot_mass_half_vxwy
         limb.dactyl_u_gain_vx[i] = dactyl_u_gain_vx
         dactyl_u_gain_vy = dactyl_u_per_pivot_2*foot_mass_half_vywy
         limb.dactyl_u_gain_vy[i] = dactyl_u_gain_vy
-        dactyl_u_gain_vz_2 = dactyl_gathered_mass_vzwy*dactyl_u_per_pivot_2
+        dactyl_u_gain_vz_2 = dactyl_loaded_mass_vzwy*dactyl_u_per_pivot_2
         limb.dactyl_u_gain_vz_2[i] = dactyl_u_gain_vz_2
-        dactyl_u_gain_wy_2 = dactyl_gathered_mass_wywy*dactyl_u_per_pivot_2
+        dactyl_u_gain_wy_2 = dactyl_loaded_mass_wywy*dactyl_u_per_pivot_2
         limb.dactyl_u_gain_wy_2[i] = dactyl_u_gain_wy_2
-        dactyl_u_gain_wz = dactyl_gathered_mass_wywz*dactyl_u_per_pivot_2
+        dactyl_u_gain_wz = dactyl_loaded_mass_wywz*dactyl_u_per_pivot_2
         limb.dactyl_u_gain_wz[i] = dactyl_u_gain_wz
-        dactyl_u_load = limb.dactyl_u_constant[i] + limb.dactyl_kp[i]*(dactyl_error_2 - dactyl_reach*limb.dactyl_u[i]) - limb.dactyl_damping[i]*limb.dactyl_u[i] - limb.dactyl_kd[i]*limb.dactyl_u[i] - limb.dactyl_stopped[i]*(limb.dactyl_stop_damping[i]*(dactyl_closing + limb.dactyl_stopped[i]*limb.dactyl_u[i]) + limb.dactyl_stop_stiffness[i]*(dactyl_below + dactyl_reach_2*(dactyl_closing + limb.dactyl_stopped[i]*limb.dactyl_u[i])))
-        dactyl_u_driving_2 = dactyl_gathered_forcing_wy_3 + dactyl_u_load
+        dactyl_u_load = limb.dactyl_u_constant[i] + limb.dactyl_kp[i]*(dactyl_error_2 + dactyl_reach*(limb.dactyl_steered[i] - limb.dactyl_u[i])) - limb.dactyl_damping[i]*limb.dactyl_u[i] - limb.dactyl_kd[i]*limb.dactyl_u[i] - limb.dactyl_stopped[i]*(limb.dactyl_stop_damping[i]*(dactyl_closing + limb.dactyl_stopped[i]*limb.dactyl_u[i]) + limb.dactyl_stop_stiffness[i]*(dactyl_below + dactyl_reach_2*(dactyl_closing + limb.dactyl_stopped[i]*limb.dactyl_u[i])))
+        dactyl_u_driving_2 = dactyl_loaded_forcing_wy + dactyl_u_load
         dactyl_u_free_rate_2 = dactyl_u_driving_2*dactyl_u_per_pivot_2
         limb.dactyl_u_free_rate_2[i] = dactyl_u_free_rate_2
-        dactyl_left_mass_vxvx = dactyl_gathered_mass_vxvx - dactyl_u_gain_vx*foot_mass_half_vxwy
+        dactyl_left_mass_vxvx = dactyl_loaded_mass_vxvx - dactyl_u_gain_vx*foot_mass_half_vxwy
         dactyl_left_mass_vxvy = foot_mass_turned_vxvy - dactyl_u_gain_vx*foot_mass_half_vywy
-        dactyl_left_mass_vxvz = foot_mass_turned_vxvz - dactyl_gathered_mass_vzwy*dactyl_u_gain_vx
+        dactyl_left_mass_vxvz = foot_mass_turned_vxvz - dactyl_loaded_mass_vzwy*dactyl_u_gain_vx
         dactyl_left_mass_vxwy = dactyl_u_gain_vx*dactyl_u_inertia
-        dactyl_left_mass_vxwz = foot_mass_half_vxwz - dactyl_gathered_mass_wywz*dactyl_u_gain_vx
-        dactyl_left_mass_vyvy = dactyl_gathered_mass_vyvy - dactyl_u_gain_vy*foot_mass_half_vywy
-        dactyl_left_mass_vyvz = foot_mass_turned_vyvz - dactyl_gathered_mass_vzwy*dactyl_u_gain_vy
+        dactyl_left_mass_vxwz = foot_mass_half_vxwz - dactyl_loaded_mass_wywz*dactyl_u_gain_vx
+        dactyl_left_mass_vyvy = dactyl_loaded_mass_vyvy - dactyl_u_gain_vy*foot_mass_half_vywy
+        dactyl_left_mass_vyvz = foot_mass_turned_vyvz - dactyl_loaded_mass_vzwy*dactyl_u_gain_vy
         dactyl_left_mass_vywy = dactyl_u_gain_vy*dactyl_u_inertia
-        dactyl_left_mass_vywz = dactyl_gathered_mass_vywz - dactyl_gathered_mass_wywz*dactyl_u_gain_vy
-        dactyl_left_mass_vzvz_2 = dactyl_gathered_mass_vzvz - dactyl_gathered_mass_vzwy*dactyl_u_gain_vz_2
+        dactyl_left_mass_vywz = dactyl_loaded_mass_vywz - dactyl_loaded_mass_wywz*dactyl_u_gain_vy
+        dactyl_left_mass_vzvz_2 = dactyl_loaded_mass_vzvz - dactyl_loaded_mass_vzwy*dactyl_u_gain_vz_2
         dactyl_left_mass_vzwy = dactyl_u_gain_vz_2*dactyl_u_inertia
-        dactyl_left_mass_vzwz = foot_mass_half_vzwz - dactyl_gathered_mass_wywz*dactyl_u_gain_vz_2
+        dactyl_left_mass_vzwz = foot_mass_half_vzwz - dactyl_loaded_mass_wywz*dactyl_u_gain_vz_2
         dactyl_left_mass_wywy = dactyl_u_gain_wy_2*dactyl_u_inertia
         dactyl_left_mass_wywz = dactyl_u_gain_wz*dactyl_u_inertia
-        dactyl_left_mass_wzwz = dactyl_gathered_mass_wzwz - dactyl_gathered_mass_wywz*dactyl_u_gain_wz
-        dactyl_left_forcing_vx = dactyl_gathered_forcing_vx_2 - dactyl_u_driving_2*dactyl_u_gain_vx
-        dactyl_left_forcing_vy = dactyl_gathered_forcing_vy_2 - dactyl_u_driving_2*dactyl_u_gain_vy
-        dactyl_left_forcing_vz_2 = dactyl_gathered_forcing_vz_2 - dactyl_u_driving_2*dactyl_u_gain_vz_2
+        dactyl_left_mass_wzwz = dactyl_loaded_mass_wzwz - dactyl_loaded_mass_wywz*dactyl_u_gain_wz
+        dactyl_left_forcing_vx = dactyl_loaded_forcing_vx - dactyl_u_driving_2*dactyl_u_gain_vx
+        dactyl_left_forcing_vy = dactyl_loaded_forcing_vy - dactyl_u_driving_2*dactyl_u_gain_vy
+        dactyl_left_forcing_vz_2 = dactyl_loaded_forcing_vz - dactyl_u_driving_2*dactyl_u_gain_vz_2
         dactyl_left_forcing_wy = -dactyl_u_load + dactyl_u_free_rate_2*dactyl_u_inertia
-        dactyl_left_forcing_wz = dactyl_gathered_forcing_wz_3 - dactyl_u_driving_2*dactyl_u_gain_wz
+        dactyl_left_forcing_wz = dactyl_loaded_forcing_wz - dactyl_u_driving_2*dactyl_u_gain_wz
         dactyl_mass_half_vxvx_2 = limb.dactyl_cos[i]*dactyl_left_mass_vxvx + dactyl_left_mass_vxvz*limb.dactyl_sin[i]
         dactyl_mass_half_vxvz_2 = limb.dactyl_cos[i]*dactyl_left_mass_vxvz - dactyl_left_mass_vxvx*limb.dactyl_sin[i]
         dactyl_mass_half_vxwx = dactyl_left_mass_vxwz*limb.dactyl_sin[i]
@@ -2933,16 +2995,18 @@ cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 op
         propodus_gathered_mass_vzvz_2 = dactyl_mass_turned_vzvz_2 + limb.propodus_mass[i]
         propodus_gathered_mass_vzwy_2 = dactyl_mass_half_vzwy_2 + limb.propodus_own_mass_vzwy[i]
         propodus_gathered_mass_wxwx_2 = dactyl_mass_turned_wxwx_2 + limb.propodus_inertia_xx[i]
-        propodus_gathered_mass_wywy_2 = dactyl_mass_half_wywy + limb.propodus_own_mass_wywy[i] - dactyl_mass_half_vzwy_2*limb.dactyl_offset_x[i]
+        limb.propodus_gathered_mass_wywy_2[i] = dactyl_mass_half_wywy + limb.propodus_own_mass_wywy[i] - dactyl_mass_half_vzwy_2*limb.dactyl_offset_x[i]
         propodus_gathered_mass_wywz = dactyl_mass_half_wywz_2 - dactyl_mass_half_vzwz_2*limb.dactyl_offset_x[i]
+        limb.propodus_gathered_mass_wywz[i] = propodus_gathered_mass_wywz
         propodus_gathered_mass_wzwz_2 = dactyl_mass_half_wzwz_4 + limb.propodus_own_mass_wzwz[i] + dactyl_mass_half_vywz_4*limb.dactyl_offset_x[i]
-        propodus_gathered_forcing_vx_3 = dactyl_forcing_turned_vx_4 + limb.propodus_own_forcing_vx[i]
-        propodus_gathered_forcing_vy_3 = dactyl_left_forcing_vy + limb.propodus_own_forcing_vy[i]
-        propodus_gathered_forcing_vz_3 = dactyl_forcing_turned_vz_4 + limb.propodus_own_forcing_vz[i]
-        propodus_gathered_forcing_wx_3 = dactyl_forcing_turned_wx_4 + limb.propodus_own_forcing_wx[i]
-        propodus_gathered_forcing_wy_4 = dactyl_left_forcing_wy + limb.propodus_own_forcing_wy[i] - dactyl_forcing_turned_vz_4*limb.dactyl_offset_x[i]
+        limb.propodus_gathered_forcing_vx_3[i] = dactyl_forcing_turned_vx_4 + limb.propodus_own_forcing_vx[i]
+        limb.propodus_gathered_forcing_vy_3[i] = dactyl_left_forcing_vy + limb.propodus_own_forcing_vy[i]
+        limb.propodus_gathered_forcing_vz_3[i] = dactyl_forcing_turned_vz_4 + limb.propodus_own_forcing_vz[i]
+        limb.propodus_gathered_forcing_wx_3[i] = dactyl_forcing_turned_wx_4 + limb.propodus_own_forcing_wx[i]
+        limb.propodus_gathered_forcing_wy_4[i] = dactyl_left_forcing_wy + limb.propodus_own_forcing_wy[i] - dactyl_forcing_turned_vz_4*limb.dactyl_offset_x[i]
         propodus_gathered_forcing_wz_4 = dactyl_forcing_turned_wz_4 + limb.propodus_own_forcing_wz[i] + dactyl_left_forcing_vy*limb.dactyl_offset_x[i]
         propodus_u_inertia = hub.world_span*limb.propodus_stopped[i]*limb.propodus_stopped[i]*(limb.propodus_stop_damping[i] + propodus_reach_2*limb.propodus_stop_stiffness[i]) - hub.world_span*(-limb.propodus_damping[i] - limb.propodus_kd[i] - limb.propodus_kp[i]*propodus_reach)
+        limb.propodus_u_inertia[i] = propodus_u_inertia
         propodus_u_per_pivot_2 = 1.0/(propodus_gathered_mass_wzwz_2 + propodus_u_inertia)
         propodus_u_gain_vx = dactyl_mass_half_vxwz_2*propodus_u_per_pivot_2
         limb.propodus_u_gain_vx[i] = propodus_u_gain_vx
@@ -2952,17 +3016,15 @@ cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 op
         limb.propodus_u_gain_vz[i] = propodus_u_gain_vz
         propodus_u_gain_wx_2 = dactyl_mass_half_wxwz_4*propodus_u_per_pivot_2
         limb.propodus_u_gain_wx_2[i] = propodus_u_gain_wx_2
-        propodus_u_gain_wy = propodus_gathered_mass_wywz*propodus_u_per_pivot_2
-        limb.propodus_u_gain_wy[i] = propodus_u_gain_wy
-        propodus_u_gain_wz_2 = propodus_gathered_mass_wzwz_2*propodus_u_per_pivot_2
-        limb.propodus_u_gain_wz_2[i] = propodus_u_gain_wz_2
-        propodus_u_load = limb.propodus_u_constant[i] + limb.propodus_kp[i]*(propodus_error_2 - propodus_reach*limb.propodus_u[i]) - limb.propodus_damping[i]*limb.propodus_u[i] - limb.propodus_kd[i]*limb.propodus_u[i] - limb.propodus_stopped[i]*(limb.propodus_stop_damping[i]*(propodus_closing + limb.propodus_stopped[i]*limb.propodus_u[i]) + limb.propodus_stop_stiffness[i]*(propodus_below + propodus_reach_2*(propodus_closing + limb.propodus_stopped[i]*limb.propodus_u[i])))
+        limb.propodus_u_gain_wy[i] = propodus_gathered_mass_wywz*propodus_u_per_pivot_2
+        limb.propodus_u_gain_wz_2[i] = propodus_gathered_mass_wzwz_2*propodus_u_per_pivot_2
+        propodus_u_load = limb.propodus_u_constant[i] + limb.propodus_kp[i]*(propodus_error_2 + propodus_reach*(limb.propodus_steered[i] - limb.propodus_u[i])) - limb.propodus_damping[i]*limb.propodus_u[i] - limb.propodus_kd[i]*limb.propodus_u[i] - limb.propodus_stopped[i]*(limb.propodus_stop_damping[i]*(propodus_closing + limb.propodus_stopped[i]*limb.propodus_u[i]) + limb.propodus_stop_stiffness[i]*(propodus_below + propodus_reach_2*(propodus_closing + limb.propodus_stopped[i]*limb.propodus_u[i])))
+        limb.propodus_u_load[i] = propodus_u_load
         propodus_u_driving_2 = propodus_gathered_forcing_wz_4 + propodus_u_load
-        propodus_u_free_rate_2 = propodus_u_driving_2*propodus_u_per_pivot_2
-        limb.propodus_u_free_rate_2[i] = propodus_u_free_rate_2
-        propodus_left_mass_vxvx = propodus_gathered_mass_vxvx_2 - dactyl_mass_half_vxwz_2*propodus_u_gain_vx
-        propodus_left_mass_vxvy = dactyl_mass_half_vyvx - propodus_gathered_mass_vywz_2*propodus_u_gain_vx
-        limb.propodus_left_mass_vxvy[i] = propodus_left_mass_vxvy
+        limb.propodus_u_driving_2[i] = propodus_u_driving_2
+        limb.propodus_u_free_rate_2[i] = propodus_u_driving_2*propodus_u_per_pivot_2
+        limb.propodus_left_mass_vxvx[i] = propodus_gathered_mass_vxvx_2 - dactyl_mass_half_vxwz_2*propodus_u_gain_vx
+        limb.propodus_left_mass_vxvy[i] = dactyl_mass_half_vyvx - propodus_gathered_mass_vywz_2*propodus_u_gain_vx
         limb.propodus_left_mass_vxvz[i] = dactyl_mass_turned_vxvz_2 - dactyl_mass_half_vzwz_2*propodus_u_gain_vx
         limb.propodus_left_mass_vxwx[i] = dactyl_mass_turned_vxwx - dactyl_mass_half_wxwz_4*propodus_u_gain_vx
         limb.propodus_left_mass_vxwy[i] = dactyl_mass_half_vxwy_2 - propodus_gathered_mass_wywz*propodus_u_gain_vx
@@ -2978,87 +3040,88 @@ cdef void attempt_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 574 op
         limb.propodus_left_mass_vzwz[i] = propodus_u_gain_vz*propodus_u_inertia
         limb.propodus_left_mass_wxwx_2[i] = propodus_gathered_mass_wxwx_2 - dactyl_mass_half_wxwz_4*propodus_u_gain_wx_2
         limb.propodus_left_mass_wxwy[i] = dactyl_mass_half_wxwy - propodus_gathered_mass_wywz*propodus_u_gain_wx_2
-        limb.propodus_left_mass_wxwz[i] = propodus_u_gain_wx_2*propodus_u_inertia
-        limb.propodus_left_mass_wywy[i] = propodus_gathered_mass_wywy_2 - propodus_gathered_mass_wywz*propodus_u_gain_wy
-        limb.propodus_left_mass_wywz[i] = propodus_u_gain_wy*propodus_u_inertia
-        limb.propodus_left_mass_wzwz[i] = propodus_u_gain_wz_2*propodus_u_inertia
-        limb.propodus_left_forcing_vx[i] = propodus_gathered_forcing_vx_3 - propodus_u_driving_2*propodus_u_gain_vx
-        limb.propodus_left_forcing_vy_2[i] = propodus_gathered_forcing_vy_3 - propodus_u_driving_2*propodus_u_gain_vy_2
-        limb.propodus_left_forcing_vz[i] = propodus_gathered_forcing_vz_3 - propodus_u_driving_2*propodus_u_gain_vz
-        limb.propodus_left_forcing_wx_2[i] = propodus_gathered_forcing_wx_3 - propodus_u_driving_2*propodus_u_gain_wx_2
-        limb.propodus_left_forcing_wy[i] = propodus_gathered_forcing_wy_4 - propodus_u_driving_2*propodus_u_gain_wy
-        limb.propodus_left_forcing_wz[i] = -propodus_u_load + propodus_u_free_rate_2*propodus_u_inertia
-        limb.propodus_mass_half_vxvx_2[i] = limb.propodus_cos[i]*propodus_left_mass_vxvx - propodus_left_mass_vxvy*limb.propodus_sin[i]
-        limb.propodus_mass_half_vxvy_2[i] = limb.propodus_cos[i]*propodus_left_mass_vxvy + propodus_left_mass_vxvx*limb.propodus_sin[i]
 
 
-cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 operations
-    cdef double propodus_mass_half_vxwx_2, propodus_mass_half_vxwy_3, propodus_mass_half_vyvx_2
-    cdef double propodus_mass_half_vyvy_2, propodus_mass_half_vywx_2, propodus_mass_half_vywy_3
-    cdef double propodus_mass_half_vzvx_2, propodus_mass_half_vzvy_2, propodus_mass_half_vzwx_2
-    cdef double propodus_mass_half_vzwy_3, propodus_mass_half_wxwx_2, propodus_mass_half_wxwy_3
-    cdef double propodus_mass_half_wywx_2, propodus_mass_half_wywy_3, propodus_mass_half_wzvx, propodus_mass_half_wzvy
-    cdef double propodus_mass_half_wzwx, propodus_mass_half_wzwy, propodus_mass_turned_vxvx_2
-    cdef double propodus_mass_turned_vxvy_2, propodus_mass_turned_vxwx_2, propodus_mass_turned_vxwy_2
-    cdef double propodus_mass_turned_vyvy_2, propodus_mass_turned_vywx_2, propodus_mass_turned_vywy_2
-    cdef double propodus_mass_turned_wxwx_2, propodus_mass_turned_wxwy_2, propodus_mass_turned_wywy_2
-    cdef double propodus_mass_half_vxwy_4, propodus_mass_half_vxwz_2, propodus_mass_half_vywy_4
-    cdef double propodus_mass_half_vywz_2, propodus_mass_half_vzwy_4, propodus_mass_half_vzwz_2
-    cdef double propodus_mass_half_wxwy_4, propodus_mass_half_wxwz_2, propodus_mass_half_wywy_4
-    cdef double propodus_mass_half_wywz_2, propodus_mass_half_wzwz, propodus_forcing_turned_vx_4
-    cdef double propodus_forcing_turned_vy_4, propodus_forcing_turned_wx_4, propodus_forcing_turned_wy_4
-    cdef double carpus_gathered_mass_vxvx_2, carpus_gathered_mass_vyvy_2, carpus_gathered_mass_vywz_2
-    cdef double carpus_gathered_mass_vzvz_2, carpus_gathered_mass_vzwy_2, carpus_gathered_mass_wxwx_2
-    cdef double carpus_gathered_mass_wywy_2, carpus_gathered_mass_wywz_2, carpus_gathered_mass_wzwz_2
-    cdef double carpus_gathered_forcing_vx_3, carpus_gathered_forcing_vy_3, carpus_gathered_forcing_vz_3
-    cdef double carpus_gathered_forcing_wx_3, carpus_gathered_forcing_wy_4, carpus_gathered_forcing_wz_4
-    cdef double carpus_u_inertia, carpus_u_per_pivot_2, carpus_u_gain_vx_2, carpus_u_gain_vy_2, carpus_u_gain_vz_2
-    cdef double carpus_u_gain_wx_2, carpus_u_gain_wy_2, carpus_u_gain_wz_2, carpus_u_load, carpus_u_driving_2
-    cdef double carpus_u_free_rate_2, carpus_left_mass_vxvx_2, carpus_left_mass_vxvy_2, carpus_left_mass_vxvz_2
-    cdef double carpus_left_mass_vxwx_2, carpus_left_mass_vxwy, carpus_left_mass_vxwz_2, carpus_left_mass_vyvy_2
-    cdef double carpus_left_mass_vyvz_2, carpus_left_mass_vywx_2, carpus_left_mass_vywy, carpus_left_mass_vywz_2
-    cdef double carpus_left_mass_vzvz_2, carpus_left_mass_vzwx_2, carpus_left_mass_vzwy, carpus_left_mass_vzwz_2
-    cdef double carpus_left_mass_wxwx_2, carpus_left_mass_wxwy, carpus_left_mass_wxwz_2, carpus_left_mass_wywy
-    cdef double carpus_left_mass_wywz, carpus_left_mass_wzwz_2, carpus_left_forcing_vx_2, carpus_left_forcing_vy_2
-    cdef double carpus_left_forcing_vz_2, carpus_left_forcing_wx_2, carpus_left_forcing_wy, carpus_left_forcing_wz_2
-    cdef double carpus_mass_half_vxvx_2, carpus_mass_half_vxvz_2, carpus_mass_half_vxwx_2, carpus_mass_half_vxwz_3
-    cdef double carpus_mass_half_vyvx_2, carpus_mass_half_vyvz_2, carpus_mass_half_vywx_2, carpus_mass_half_vywz_3
-    cdef double carpus_mass_half_vzvx_2, carpus_mass_half_vzvz_2, carpus_mass_half_vzwx_2, carpus_mass_half_vzwz_3
-    cdef double carpus_mass_half_wxwx_2, carpus_mass_half_wxwz_3, carpus_mass_half_wyvx, carpus_mass_half_wyvz
-    cdef double carpus_mass_half_wywx, carpus_mass_half_wywz, carpus_mass_half_wzwx_2, carpus_mass_half_wzwz_3
-    cdef double carpus_mass_turned_vxvx_2, carpus_mass_turned_vxvz_2, carpus_mass_turned_vxwx_2
-    cdef double carpus_mass_turned_vxwz_2, carpus_mass_turned_vzvz_2, carpus_mass_turned_vzwx_2
-    cdef double carpus_mass_turned_vzwz_2, carpus_mass_turned_wxwx_2, carpus_mass_turned_wxwz_2
-    cdef double carpus_mass_turned_wzwz_2, carpus_mass_half_vxwy_2, carpus_mass_half_vxwz_4, carpus_mass_half_vywy_2
-    cdef double carpus_mass_half_vywz_4, carpus_mass_half_vzwy_2, carpus_mass_half_vzwz_4, carpus_mass_half_wxwy_2
-    cdef double carpus_mass_half_wxwz_4, carpus_mass_half_wywy, carpus_mass_half_wywz_2, carpus_mass_half_wzwz_4
-    cdef double carpus_forcing_turned_vx_4, carpus_forcing_turned_vz_4, carpus_forcing_turned_wx_4
-    cdef double carpus_forcing_turned_wz_4, merus_gathered_mass_vxvx_2, merus_gathered_mass_vxvy
-    cdef double merus_gathered_mass_vxvz, merus_gathered_mass_vxwx, merus_gathered_mass_vxwy, merus_gathered_mass_vxwz
-    cdef double merus_gathered_mass_vyvy_2, merus_gathered_mass_vyvz, merus_gathered_mass_vywx
-    cdef double merus_gathered_mass_vywy, merus_gathered_mass_vywz_2, merus_gathered_mass_vzvz_2
-    cdef double merus_gathered_mass_vzwx, merus_gathered_mass_vzwy_2, merus_gathered_mass_vzwz
-    cdef double merus_gathered_mass_wxwx_2, merus_gathered_mass_wxwy, merus_gathered_mass_wxwz
-    cdef double merus_gathered_mass_wywy_2, merus_gathered_mass_wywz_2, merus_gathered_mass_wzwz_2
-    cdef double merus_gathered_forcing_vx_4, merus_gathered_forcing_vy_4, merus_gathered_forcing_vz_4
-    cdef double merus_gathered_forcing_wx_4, merus_gathered_forcing_wy_4, merus_gathered_forcing_wz_4, merus_u_inertia
-    cdef double merus_u_per_pivot_2, merus_u_gain_vx_2, merus_u_gain_vy_2, merus_u_gain_vz_2, merus_u_gain_wx_2
-    cdef double merus_u_gain_wy_2, merus_u_gain_wz_2, merus_u_load, merus_u_driving_2, merus_u_free_rate_2
-    cdef double merus_left_mass_vxvx_2, merus_left_mass_vxvy_2, merus_left_mass_vxvz_2, merus_left_mass_vxwx_2
-    cdef double merus_left_mass_vxwy_2, merus_left_mass_vxwz, merus_left_mass_vyvy_2, merus_left_mass_vyvz_2
-    cdef double merus_left_mass_vywx_2, merus_left_mass_vywy_2, merus_left_mass_vywz, merus_left_mass_vzvz_2
-    cdef double merus_left_mass_vzwx_2, merus_left_mass_vzwy_2, merus_left_mass_vzwz, merus_left_mass_wxwx_2
-    cdef double merus_left_mass_wxwy_2, merus_left_mass_wxwz, merus_left_mass_wywy_2, merus_left_mass_wywz
-    cdef double merus_left_mass_wzwz, merus_left_forcing_vx_2, merus_left_forcing_vy_2, merus_mass_half_vxvx_2
-    cdef double merus_mass_half_vxvy_2, merus_mass_half_vxwx_2, merus_mass_half_vxwy_3, merus_mass_half_vyvx_2
-    cdef double merus_mass_half_vyvy_2, merus_mass_half_vywx_2, merus_mass_half_vywy_3, merus_mass_half_vzvx_2
-    cdef double merus_mass_half_vzvy_2, merus_mass_half_vzwx_2, merus_mass_half_vzwy_3, merus_mass_half_wxwx_2
-    cdef double merus_mass_half_wxwy_3, merus_mass_half_wywx_2, merus_mass_half_wywy_3, merus_mass_half_wzvx
-    cdef double merus_mass_half_wzvy, merus_mass_half_wzwx, merus_mass_half_wzwy, merus_mass_turned_vxvy_2
-    cdef double merus_mass_turned_vxwy_2, merus_mass_turned_vyvy_2, merus_mass_turned_vywx_2, merus_mass_turned_vywy_2
-    cdef double merus_mass_turned_wxwy_2, merus_mass_turned_wywy_2
+cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 602 operations
+    cdef double propodus_left_mass_wxwz, propodus_left_mass_wywy, propodus_left_mass_wywz, propodus_left_mass_wzwz
+    cdef double propodus_left_forcing_vx, propodus_left_forcing_vy_2, propodus_left_forcing_vz
+    cdef double propodus_left_forcing_wx_2, propodus_left_forcing_wy, propodus_left_forcing_wz
+    cdef double propodus_mass_half_vxvx_2, propodus_mass_half_vxvy_2, propodus_mass_half_vxwx_2
+    cdef double propodus_mass_half_vxwy_3, propodus_mass_half_vyvx_2, propodus_mass_half_vyvy_2
+    cdef double propodus_mass_half_vywx_2, propodus_mass_half_vywy_3, propodus_mass_half_vzvx_2
+    cdef double propodus_mass_half_vzvy_2, propodus_mass_half_vzwx_2, propodus_mass_half_vzwy_3
+    cdef double propodus_mass_half_wxwx_2, propodus_mass_half_wxwy_3, propodus_mass_half_wywx_2
+    cdef double propodus_mass_half_wywy_3, propodus_mass_half_wzvx, propodus_mass_half_wzvy, propodus_mass_half_wzwx
+    cdef double propodus_mass_half_wzwy, propodus_mass_turned_vxvx_2, propodus_mass_turned_vxvy_2
+    cdef double propodus_mass_turned_vxwx_2, propodus_mass_turned_vxwy_2, propodus_mass_turned_vyvy_2
+    cdef double propodus_mass_turned_vywx_2, propodus_mass_turned_vywy_2, propodus_mass_turned_wxwx_2
+    cdef double propodus_mass_turned_wxwy_2, propodus_mass_turned_wywy_2, propodus_mass_half_vxwy_4
+    cdef double propodus_mass_half_vxwz_2, propodus_mass_half_vywy_4, propodus_mass_half_vywz_2
+    cdef double propodus_mass_half_vzwy_4, propodus_mass_half_vzwz_2, propodus_mass_half_wxwy_4
+    cdef double propodus_mass_half_wxwz_2, propodus_mass_half_wywy_4, propodus_mass_half_wywz_2
+    cdef double propodus_mass_half_wzwz, propodus_forcing_turned_vx_4, propodus_forcing_turned_vy_4
+    cdef double propodus_forcing_turned_wx_4, propodus_forcing_turned_wy_4, carpus_gathered_mass_vxvx_2
+    cdef double carpus_gathered_mass_vyvy_2, carpus_gathered_mass_vywz_2, carpus_gathered_mass_vzvz_2
+    cdef double carpus_gathered_mass_vzwy_2, carpus_gathered_mass_wxwx_2, carpus_gathered_mass_wywy_2
+    cdef double carpus_gathered_mass_wywz_2, carpus_gathered_mass_wzwz_2, carpus_gathered_forcing_vx_3
+    cdef double carpus_gathered_forcing_vy_3, carpus_gathered_forcing_vz_3, carpus_gathered_forcing_wx_3
+    cdef double carpus_gathered_forcing_wy_4, carpus_gathered_forcing_wz_4, carpus_u_inertia, carpus_u_per_pivot_2
+    cdef double carpus_u_gain_vx_2, carpus_u_gain_vy_2, carpus_u_gain_vz_2, carpus_u_gain_wx_2, carpus_u_gain_wy_2
+    cdef double carpus_u_gain_wz_2, carpus_u_load, carpus_u_driving_2, carpus_u_free_rate_2, carpus_left_mass_vxvx_2
+    cdef double carpus_left_mass_vxvy_2, carpus_left_mass_vxvz_2, carpus_left_mass_vxwx_2, carpus_left_mass_vxwy
+    cdef double carpus_left_mass_vxwz_2, carpus_left_mass_vyvy_2, carpus_left_mass_vyvz_2, carpus_left_mass_vywx_2
+    cdef double carpus_left_mass_vywy, carpus_left_mass_vywz_2, carpus_left_mass_vzvz_2, carpus_left_mass_vzwx_2
+    cdef double carpus_left_mass_vzwy, carpus_left_mass_vzwz_2, carpus_left_mass_wxwx_2, carpus_left_mass_wxwy
+    cdef double carpus_left_mass_wxwz_2, carpus_left_mass_wywy, carpus_left_mass_wywz, carpus_left_mass_wzwz_2
+    cdef double carpus_left_forcing_vx_2, carpus_left_forcing_vy_2, carpus_left_forcing_vz_2, carpus_left_forcing_wx_2
+    cdef double carpus_left_forcing_wy, carpus_left_forcing_wz_2, carpus_mass_half_vxvx_2, carpus_mass_half_vxvz_2
+    cdef double carpus_mass_half_vxwx_2, carpus_mass_half_vxwz_3, carpus_mass_half_vyvx_2, carpus_mass_half_vyvz_2
+    cdef double carpus_mass_half_vywx_2, carpus_mass_half_vywz_3, carpus_mass_half_vzvx_2, carpus_mass_half_vzvz_2
+    cdef double carpus_mass_half_vzwx_2, carpus_mass_half_vzwz_3, carpus_mass_half_wxwx_2, carpus_mass_half_wxwz_3
+    cdef double carpus_mass_half_wyvx, carpus_mass_half_wyvz, carpus_mass_half_wywx, carpus_mass_half_wywz
+    cdef double carpus_mass_half_wzwx_2, carpus_mass_half_wzwz_3, carpus_mass_turned_vxvx_2, carpus_mass_turned_vxvz_2
+    cdef double carpus_mass_turned_vxwx_2, carpus_mass_turned_vxwz_2, carpus_mass_turned_vzvz_2
+    cdef double carpus_mass_turned_vzwx_2, carpus_mass_turned_vzwz_2, carpus_mass_turned_wxwx_2
+    cdef double carpus_mass_turned_wxwz_2, carpus_mass_turned_wzwz_2, carpus_mass_half_vxwy_2, carpus_mass_half_vxwz_4
+    cdef double carpus_mass_half_vywy_2, carpus_mass_half_vywz_4, carpus_mass_half_vzwy_2, carpus_mass_half_vzwz_4
+    cdef double carpus_mass_half_wxwy_2, carpus_mass_half_wxwz_4, carpus_mass_half_wywy, carpus_mass_half_wywz_2
+    cdef double carpus_mass_half_wzwz_4, carpus_forcing_turned_vx_4, carpus_forcing_turned_vz_4
+    cdef double carpus_forcing_turned_wx_4, carpus_forcing_turned_wz_4, merus_gathered_mass_vxvx_2
+    cdef double merus_gathered_mass_vxvy, merus_gathered_mass_vxvz, merus_gathered_mass_vxwx, merus_gathered_mass_vxwy
+    cdef double merus_gathered_mass_vxwz, merus_gathered_mass_vyvy_2, merus_gathered_mass_vyvz
+    cdef double merus_gathered_mass_vywx, merus_gathered_mass_vywy, merus_gathered_mass_vywz_2
+    cdef double merus_gathered_mass_vzvz_2, merus_gathered_mass_vzwx, merus_gathered_mass_vzwy_2
+    cdef double merus_gathered_mass_vzwz, merus_gathered_mass_wxwx_2, merus_gathered_mass_wxwy
+    cdef double merus_gathered_mass_wxwz, merus_gathered_mass_wywy_2, merus_gathered_mass_wywz_2
+    cdef double merus_gathered_mass_wzwz_2, merus_gathered_forcing_vx_4, merus_gathered_forcing_vy_4
+    cdef double merus_gathered_forcing_vz_4, merus_gathered_forcing_wx_4, merus_gathered_forcing_wy_4
+    cdef double merus_gathered_forcing_wz_4, merus_u_inertia, merus_u_per_pivot_2, merus_u_gain_vx_2, merus_u_gain_vy_2
+    cdef double merus_u_gain_vz_2, merus_u_gain_wx_2, merus_u_gain_wy_2, merus_u_gain_wz_2, merus_u_load
+    cdef double merus_u_driving_2, merus_u_free_rate_2, merus_left_mass_vxvx_2, merus_left_mass_vxvy_2
+    cdef double merus_left_mass_vxvz_2, merus_left_mass_vxwx_2, merus_left_mass_vxwy_2, merus_left_mass_vxwz
+    cdef double merus_left_mass_vyvy_2, merus_left_mass_vyvz_2, merus_left_mass_vywx_2, merus_left_mass_vywy_2
+    cdef double merus_left_mass_vywz, merus_left_mass_vzvz_2, merus_left_mass_vzwx_2, merus_left_mass_vzwy_2
+    cdef double merus_left_mass_wxwx_2, merus_left_mass_wxwy_2, merus_left_mass_wxwz, merus_left_mass_wywy_2
+    cdef double merus_left_mass_wywz, merus_mass_half_vxvx_2, merus_mass_half_vxvy_2, merus_mass_half_vxwx_2
+    cdef double merus_mass_half_vxwy_3, merus_mass_half_vyvx_2, merus_mass_half_vyvy_2, merus_mass_half_vywx_2
+    cdef double merus_mass_half_vywy_3, merus_mass_half_vzvx_2, merus_mass_half_vzvy_2, merus_mass_half_vzwy_3
+    cdef double merus_mass_half_wxwx_2, merus_mass_half_wxwy_3, merus_mass_half_wywx_2, merus_mass_half_wywy_3
+    cdef double merus_mass_half_wzvx, merus_mass_half_wzvy, merus_mass_turned_vxvy_2, merus_mass_turned_vxwy_2
+    cdef double merus_mass_turned_vyvy_2, merus_mass_turned_vywy_2
     cdef Py_ssize_t i
     for i in range(4):
+        propodus_left_mass_wxwz = limb.propodus_u_gain_wx_2[i]*limb.propodus_u_inertia[i]
+        propodus_left_mass_wywy = limb.propodus_gathered_mass_wywy_2[i] - limb.propodus_gathered_mass_wywz[i]*limb.propodus_u_gain_wy[i]
+        propodus_left_mass_wywz = limb.propodus_u_gain_wy[i]*limb.propodus_u_inertia[i]
+        propodus_left_mass_wzwz = limb.propodus_u_gain_wz_2[i]*limb.propodus_u_inertia[i]
+        propodus_left_forcing_vx = limb.propodus_gathered_forcing_vx_3[i] - limb.propodus_u_driving_2[i]*limb.propodus_u_gain_vx[i]
+        propodus_left_forcing_vy_2 = limb.propodus_gathered_forcing_vy_3[i] - limb.propodus_u_driving_2[i]*limb.propodus_u_gain_vy_2[i]
+        propodus_left_forcing_vz = limb.propodus_gathered_forcing_vz_3[i] - limb.propodus_u_driving_2[i]*limb.propodus_u_gain_vz[i]
+        propodus_left_forcing_wx_2 = limb.propodus_gathered_forcing_wx_3[i] - limb.propodus_u_driving_2[i]*limb.propodus_u_gain_wx_2[i]
+        propodus_left_forcing_wy = limb.propodus_gathered_forcing_wy_4[i] - limb.propodus_u_driving_2[i]*limb.propodus_u_gain_wy[i]
+        propodus_left_forcing_wz = -limb.propodus_u_load[i] + limb.propodus_u_free_rate_2[i]*limb.propodus_u_inertia[i]
+        propodus_mass_half_vxvx_2 = limb.propodus_cos[i]*limb.propodus_left_mass_vxvx[i] - limb.propodus_left_mass_vxvy[i]*limb.propodus_sin[i]
+        propodus_mass_half_vxvy_2 = limb.propodus_cos[i]*limb.propodus_left_mass_vxvy[i] + limb.propodus_left_mass_vxvx[i]*limb.propodus_sin[i]
         propodus_mass_half_vxwx_2 = limb.propodus_cos[i]*limb.propodus_left_mass_vxwx[i] - limb.propodus_left_mass_vxwy[i]*limb.propodus_sin[i]
         propodus_mass_half_vxwy_3 = limb.propodus_cos[i]*limb.propodus_left_mass_vxwy[i] + limb.propodus_left_mass_vxwx[i]*limb.propodus_sin[i]
         propodus_mass_half_vyvx_2 = limb.propodus_cos[i]*limb.propodus_left_mass_vxvy[i] - limb.propodus_left_mass_vyvy_2[i]*limb.propodus_sin[i]
@@ -3071,17 +3134,17 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         propodus_mass_half_vzwy_3 = limb.propodus_cos[i]*limb.propodus_left_mass_vzwy[i] + limb.propodus_left_mass_vzwx[i]*limb.propodus_sin[i]
         propodus_mass_half_wxwx_2 = limb.propodus_cos[i]*limb.propodus_left_mass_wxwx_2[i] - limb.propodus_left_mass_wxwy[i]*limb.propodus_sin[i]
         propodus_mass_half_wxwy_3 = limb.propodus_cos[i]*limb.propodus_left_mass_wxwy[i] + limb.propodus_left_mass_wxwx_2[i]*limb.propodus_sin[i]
-        propodus_mass_half_wywx_2 = limb.propodus_cos[i]*limb.propodus_left_mass_wxwy[i] - limb.propodus_left_mass_wywy[i]*limb.propodus_sin[i]
-        propodus_mass_half_wywy_3 = limb.propodus_cos[i]*limb.propodus_left_mass_wywy[i] + limb.propodus_left_mass_wxwy[i]*limb.propodus_sin[i]
+        propodus_mass_half_wywx_2 = limb.propodus_cos[i]*limb.propodus_left_mass_wxwy[i] - propodus_left_mass_wywy*limb.propodus_sin[i]
+        propodus_mass_half_wywy_3 = limb.propodus_cos[i]*propodus_left_mass_wywy + limb.propodus_left_mass_wxwy[i]*limb.propodus_sin[i]
         propodus_mass_half_wzvx = limb.propodus_cos[i]*limb.propodus_left_mass_vxwz[i] - limb.propodus_left_mass_vywz[i]*limb.propodus_sin[i]
         propodus_mass_half_wzvy = limb.propodus_cos[i]*limb.propodus_left_mass_vywz[i] + limb.propodus_left_mass_vxwz[i]*limb.propodus_sin[i]
-        propodus_mass_half_wzwx = limb.propodus_cos[i]*limb.propodus_left_mass_wxwz[i] - limb.propodus_left_mass_wywz[i]*limb.propodus_sin[i]
-        propodus_mass_half_wzwy = limb.propodus_cos[i]*limb.propodus_left_mass_wywz[i] + limb.propodus_left_mass_wxwz[i]*limb.propodus_sin[i]
-        propodus_mass_turned_vxvx_2 = limb.propodus_cos[i]*limb.propodus_mass_half_vxvx_2[i] - propodus_mass_half_vyvx_2*limb.propodus_sin[i]
-        propodus_mass_turned_vxvy_2 = limb.propodus_cos[i]*limb.propodus_mass_half_vxvy_2[i] - propodus_mass_half_vyvy_2*limb.propodus_sin[i]
+        propodus_mass_half_wzwx = limb.propodus_cos[i]*propodus_left_mass_wxwz - propodus_left_mass_wywz*limb.propodus_sin[i]
+        propodus_mass_half_wzwy = limb.propodus_cos[i]*propodus_left_mass_wywz + propodus_left_mass_wxwz*limb.propodus_sin[i]
+        propodus_mass_turned_vxvx_2 = limb.propodus_cos[i]*propodus_mass_half_vxvx_2 - propodus_mass_half_vyvx_2*limb.propodus_sin[i]
+        propodus_mass_turned_vxvy_2 = limb.propodus_cos[i]*propodus_mass_half_vxvy_2 - propodus_mass_half_vyvy_2*limb.propodus_sin[i]
         propodus_mass_turned_vxwx_2 = limb.propodus_cos[i]*propodus_mass_half_vxwx_2 - propodus_mass_half_vywx_2*limb.propodus_sin[i]
         propodus_mass_turned_vxwy_2 = limb.propodus_cos[i]*propodus_mass_half_vxwy_3 - propodus_mass_half_vywy_3*limb.propodus_sin[i]
-        propodus_mass_turned_vyvy_2 = limb.propodus_cos[i]*propodus_mass_half_vyvy_2 + limb.propodus_mass_half_vxvy_2[i]*limb.propodus_sin[i]
+        propodus_mass_turned_vyvy_2 = limb.propodus_cos[i]*propodus_mass_half_vyvy_2 + propodus_mass_half_vxvy_2*limb.propodus_sin[i]
         propodus_mass_turned_vywx_2 = limb.propodus_cos[i]*propodus_mass_half_vywx_2 + propodus_mass_half_vxwx_2*limb.propodus_sin[i]
         propodus_mass_turned_vywy_2 = limb.propodus_cos[i]*propodus_mass_half_vywy_3 + propodus_mass_half_vxwy_3*limb.propodus_sin[i]
         propodus_mass_turned_wxwx_2 = limb.propodus_cos[i]*propodus_mass_half_wxwx_2 - propodus_mass_half_wywx_2*limb.propodus_sin[i]
@@ -3097,11 +3160,11 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         propodus_mass_half_wxwz_2 = propodus_mass_half_wzwx + propodus_mass_turned_vywx_2*limb.propodus_offset_x[i]
         propodus_mass_half_wywy_4 = propodus_mass_turned_wywy_2 - propodus_mass_half_vzwy_3*limb.propodus_offset_x[i]
         propodus_mass_half_wywz_2 = propodus_mass_half_wzwy + propodus_mass_turned_vywy_2*limb.propodus_offset_x[i]
-        propodus_mass_half_wzwz = limb.propodus_left_mass_wzwz[i] + propodus_mass_half_wzvy*limb.propodus_offset_x[i]
-        propodus_forcing_turned_vx_4 = limb.propodus_cos[i]*limb.propodus_left_forcing_vx[i] - limb.propodus_left_forcing_vy_2[i]*limb.propodus_sin[i]
-        propodus_forcing_turned_vy_4 = limb.propodus_cos[i]*limb.propodus_left_forcing_vy_2[i] + limb.propodus_left_forcing_vx[i]*limb.propodus_sin[i]
-        propodus_forcing_turned_wx_4 = limb.propodus_cos[i]*limb.propodus_left_forcing_wx_2[i] - limb.propodus_left_forcing_wy[i]*limb.propodus_sin[i]
-        propodus_forcing_turned_wy_4 = limb.propodus_cos[i]*limb.propodus_left_forcing_wy[i] + limb.propodus_left_forcing_wx_2[i]*limb.propodus_sin[i]
+        propodus_mass_half_wzwz = propodus_left_mass_wzwz + propodus_mass_half_wzvy*limb.propodus_offset_x[i]
+        propodus_forcing_turned_vx_4 = limb.propodus_cos[i]*propodus_left_forcing_vx - propodus_left_forcing_vy_2*limb.propodus_sin[i]
+        propodus_forcing_turned_vy_4 = limb.propodus_cos[i]*propodus_left_forcing_vy_2 + propodus_left_forcing_vx*limb.propodus_sin[i]
+        propodus_forcing_turned_wx_4 = limb.propodus_cos[i]*propodus_left_forcing_wx_2 - propodus_left_forcing_wy*limb.propodus_sin[i]
+        propodus_forcing_turned_wy_4 = limb.propodus_cos[i]*propodus_left_forcing_wy + propodus_left_forcing_wx_2*limb.propodus_sin[i]
         carpus_gathered_mass_vxvx_2 = limb.carpus_mass[i] + propodus_mass_turned_vxvx_2
         carpus_gathered_mass_vyvy_2 = limb.carpus_mass[i] + propodus_mass_turned_vyvy_2
         carpus_gathered_mass_vywz_2 = limb.carpus_own_mass_vywz[i] + propodus_mass_half_vywz_2
@@ -3113,10 +3176,10 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         carpus_gathered_mass_wzwz_2 = limb.carpus_own_mass_wzwz[i] + propodus_mass_half_wzwz + propodus_mass_half_vywz_2*limb.propodus_offset_x[i]
         carpus_gathered_forcing_vx_3 = limb.carpus_own_forcing_vx[i] + propodus_forcing_turned_vx_4
         carpus_gathered_forcing_vy_3 = limb.carpus_own_forcing_vy[i] + propodus_forcing_turned_vy_4
-        carpus_gathered_forcing_vz_3 = limb.carpus_own_forcing_vz[i] + limb.propodus_left_forcing_vz[i]
+        carpus_gathered_forcing_vz_3 = limb.carpus_own_forcing_vz[i] + propodus_left_forcing_vz
         carpus_gathered_forcing_wx_3 = limb.carpus_own_forcing_wx[i] + propodus_forcing_turned_wx_4
-        carpus_gathered_forcing_wy_4 = limb.carpus_own_forcing_wy[i] + propodus_forcing_turned_wy_4 - limb.propodus_left_forcing_vz[i]*limb.propodus_offset_x[i]
-        carpus_gathered_forcing_wz_4 = limb.carpus_own_forcing_wz[i] + limb.propodus_left_forcing_wz[i] + propodus_forcing_turned_vy_4*limb.propodus_offset_x[i]
+        carpus_gathered_forcing_wy_4 = limb.carpus_own_forcing_wy[i] + propodus_forcing_turned_wy_4 - propodus_left_forcing_vz*limb.propodus_offset_x[i]
+        carpus_gathered_forcing_wz_4 = limb.carpus_own_forcing_wz[i] + propodus_left_forcing_wz + propodus_forcing_turned_vy_4*limb.propodus_offset_x[i]
         carpus_u_inertia = hub.world_span*limb.carpus_stopped[i]*limb.carpus_stopped[i]*(limb.carpus_stop_damping[i] + limb.carpus_reach_2[i]*limb.carpus_stop_stiffness[i]) - hub.world_span*(-limb.carpus_damping[i] - limb.carpus_kd[i] - limb.carpus_kp[i]*limb.carpus_reach[i])
         carpus_u_per_pivot_2 = 1.0/(carpus_gathered_mass_wywy_2 + carpus_u_inertia)
         carpus_u_gain_vx_2 = carpus_u_per_pivot_2*propodus_mass_half_vxwy_4
@@ -3131,7 +3194,7 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         limb.carpus_u_gain_wy_2[i] = carpus_u_gain_wy_2
         carpus_u_gain_wz_2 = carpus_gathered_mass_wywz_2*carpus_u_per_pivot_2
         limb.carpus_u_gain_wz_2[i] = carpus_u_gain_wz_2
-        carpus_u_load = limb.carpus_u_constant[i] + limb.carpus_kp[i]*(limb.carpus_error_2[i] - limb.carpus_reach[i]*limb.carpus_u[i]) - limb.carpus_damping[i]*limb.carpus_u[i] - limb.carpus_kd[i]*limb.carpus_u[i] - limb.carpus_stopped[i]*(limb.carpus_stop_damping[i]*(limb.carpus_closing[i] + limb.carpus_stopped[i]*limb.carpus_u[i]) + limb.carpus_stop_stiffness[i]*(limb.carpus_below[i] + limb.carpus_reach_2[i]*(limb.carpus_closing[i] + limb.carpus_stopped[i]*limb.carpus_u[i])))
+        carpus_u_load = limb.carpus_u_constant[i] + limb.carpus_kp[i]*(limb.carpus_error_2[i] + limb.carpus_reach[i]*(limb.carpus_steered[i] - limb.carpus_u[i])) - limb.carpus_damping[i]*limb.carpus_u[i] - limb.carpus_kd[i]*limb.carpus_u[i] - limb.carpus_stopped[i]*(limb.carpus_stop_damping[i]*(limb.carpus_closing[i] + limb.carpus_stopped[i]*limb.carpus_u[i]) + limb.carpus_stop_stiffness[i]*(limb.carpus_below[i] + limb.carpus_reach_2[i]*(limb.carpus_closing[i] + limb.carpus_stopped[i]*limb.carpus_u[i])))
         carpus_u_driving_2 = carpus_gathered_forcing_wy_4 + carpus_u_load
         carpus_u_free_rate_2 = carpus_u_driving_2*carpus_u_per_pivot_2
         limb.carpus_u_free_rate_2[i] = carpus_u_free_rate_2
@@ -3207,33 +3270,33 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         carpus_forcing_turned_vz_4 = limb.carpus_cos[i]*carpus_left_forcing_vz_2 - carpus_left_forcing_vx_2*limb.carpus_sin[i]
         carpus_forcing_turned_wx_4 = limb.carpus_cos[i]*carpus_left_forcing_wx_2 + carpus_left_forcing_wz_2*limb.carpus_sin[i]
         carpus_forcing_turned_wz_4 = limb.carpus_cos[i]*carpus_left_forcing_wz_2 - carpus_left_forcing_wx_2*limb.carpus_sin[i]
-        merus_gathered_mass_vxvx_2 = carpus_mass_turned_vxvx_2 + limb.knee_mass_turned_vxvx[i] + limb.merus_mass[i]
+        merus_gathered_mass_vxvx_2 = carpus_mass_turned_vxvx_2 + limb.merus_loaded_mass_vxvx[i]
         merus_gathered_mass_vxvy = carpus_mass_half_vyvx_2 + limb.knee_mass_turned_vxvy[i]
         merus_gathered_mass_vxvz = carpus_mass_turned_vxvz_2 + limb.knee_mass_turned_vxvz[i]
         merus_gathered_mass_vxwx = carpus_mass_turned_vxwx_2 + limb.knee_mass_half_vxwx[i]
         merus_gathered_mass_vxwy = carpus_mass_half_vxwy_2 + limb.knee_mass_half_vxwy[i]
         merus_gathered_mass_vxwz = carpus_mass_half_vxwz_4 + limb.knee_mass_half_vxwz[i]
-        merus_gathered_mass_vyvy_2 = carpus_left_mass_vyvy_2 + limb.knee_mass_turned_vyvy[i] + limb.merus_mass[i]
+        merus_gathered_mass_vyvy_2 = carpus_left_mass_vyvy_2 + limb.merus_loaded_mass_vyvy[i]
         merus_gathered_mass_vyvz = carpus_mass_half_vyvz_2 + limb.knee_mass_turned_vyvz[i]
         merus_gathered_mass_vywx = carpus_mass_half_vywx_2 + limb.knee_mass_half_vywx[i]
         merus_gathered_mass_vywy = carpus_mass_half_vywy_2 + limb.knee_mass_half_vywy[i]
-        merus_gathered_mass_vywz_2 = carpus_mass_half_vywz_4 + limb.knee_mass_half_vywz[i] + limb.merus_own_mass_vywz[i]
-        merus_gathered_mass_vzvz_2 = carpus_mass_turned_vzvz_2 + limb.knee_mass_turned_vzvz[i] + limb.merus_mass[i]
+        merus_gathered_mass_vywz_2 = carpus_mass_half_vywz_4 + limb.merus_loaded_mass_vywz[i]
+        merus_gathered_mass_vzvz_2 = carpus_mass_turned_vzvz_2 + limb.merus_loaded_mass_vzvz[i]
         merus_gathered_mass_vzwx = carpus_mass_turned_vzwx_2 + limb.knee_mass_half_vzwx[i]
-        merus_gathered_mass_vzwy_2 = carpus_mass_half_vzwy_2 + limb.knee_mass_half_vzwy[i] + limb.merus_own_mass_vzwy[i]
+        merus_gathered_mass_vzwy_2 = carpus_mass_half_vzwy_2 + limb.merus_loaded_mass_vzwy[i]
         merus_gathered_mass_vzwz = carpus_mass_half_vzwz_4 + limb.knee_mass_half_vzwz[i]
-        merus_gathered_mass_wxwx_2 = carpus_mass_turned_wxwx_2 + limb.merus_inertia_xx[i] + limb.knee_lowest_y[i]*limb.knee_mass_half_vzwx[i] - limb.knee_lowest_z[i]*limb.knee_mass_half_vywx[i]
-        merus_gathered_mass_wxwy = carpus_mass_half_wxwy_2 + limb.knee_lowest_y[i]*limb.knee_mass_half_vzwy[i] - limb.knee_lowest_z[i]*limb.knee_mass_half_vywy[i]
-        merus_gathered_mass_wxwz = carpus_mass_half_wxwz_4 + limb.knee_lowest_y[i]*limb.knee_mass_half_vzwz[i] - limb.knee_lowest_z[i]*limb.knee_mass_half_vywz[i]
-        merus_gathered_mass_wywy_2 = carpus_mass_half_wywy + limb.merus_own_mass_wywy[i] + limb.knee_lowest_z[i]*limb.knee_mass_half_vxwy[i] - carpus_mass_half_vzwy_2*limb.carpus_offset_x[i] - limb.knee_lowest_x[i]*limb.knee_mass_half_vzwy[i]
-        merus_gathered_mass_wywz_2 = carpus_mass_half_wywz_2 + limb.knee_lowest_z[i]*limb.knee_mass_half_vxwz[i] - carpus_mass_half_vzwz_4*limb.carpus_offset_x[i] - limb.knee_lowest_x[i]*limb.knee_mass_half_vzwz[i]
-        merus_gathered_mass_wzwz_2 = carpus_mass_half_wzwz_4 + limb.merus_own_mass_wzwz[i] + carpus_mass_half_vywz_4*limb.carpus_offset_x[i] + limb.knee_lowest_x[i]*limb.knee_mass_half_vywz[i] - limb.knee_lowest_y[i]*limb.knee_mass_half_vxwz[i]
-        merus_gathered_forcing_vx_4 = carpus_forcing_turned_vx_4 + limb.knee_forcing_turned_vx_2[i] + limb.merus_own_forcing_vx[i]
-        merus_gathered_forcing_vy_4 = carpus_left_forcing_vy_2 + limb.knee_forcing_turned_vy_2[i] + limb.merus_own_forcing_vy[i]
-        merus_gathered_forcing_vz_4 = carpus_forcing_turned_vz_4 + limb.knee_forcing_turned_vz_2[i] + limb.merus_own_forcing_vz[i]
-        merus_gathered_forcing_wx_4 = carpus_forcing_turned_wx_4 + limb.merus_own_forcing_wx[i] + limb.knee_forcing_turned_vz_2[i]*limb.knee_lowest_y[i] - limb.knee_forcing_turned_vy_2[i]*limb.knee_lowest_z[i]
-        merus_gathered_forcing_wy_4 = carpus_left_forcing_wy + limb.merus_own_forcing_wy[i] + limb.knee_forcing_turned_vx_2[i]*limb.knee_lowest_z[i] - carpus_forcing_turned_vz_4*limb.carpus_offset_x[i] - limb.knee_forcing_turned_vz_2[i]*limb.knee_lowest_x[i]
-        merus_gathered_forcing_wz_4 = carpus_forcing_turned_wz_4 + limb.merus_own_forcing_wz[i] + carpus_left_forcing_vy_2*limb.carpus_offset_x[i] + limb.knee_forcing_turned_vy_2[i]*limb.knee_lowest_x[i] - limb.knee_forcing_turned_vx_2[i]*limb.knee_lowest_y[i]
+        merus_gathered_mass_wxwx_2 = carpus_mass_turned_wxwx_2 + limb.merus_loaded_mass_wxwx[i]
+        merus_gathered_mass_wxwy = carpus_mass_half_wxwy_2 + limb.merus_loaded_mass_wxwy[i]
+        merus_gathered_mass_wxwz = carpus_mass_half_wxwz_4 + limb.merus_loaded_mass_wxwz[i]
+        merus_gathered_mass_wywy_2 = carpus_mass_half_wywy + limb.merus_loaded_mass_wywy[i] - carpus_mass_half_vzwy_2*limb.carpus_offset_x[i]
+        merus_gathered_mass_wywz_2 = carpus_mass_half_wywz_2 + limb.merus_loaded_mass_wywz[i] - carpus_mass_half_vzwz_4*limb.carpus_offset_x[i]
+        merus_gathered_mass_wzwz_2 = carpus_mass_half_wzwz_4 + limb.merus_loaded_mass_wzwz[i] + carpus_mass_half_vywz_4*limb.carpus_offset_x[i]
+        merus_gathered_forcing_vx_4 = carpus_forcing_turned_vx_4 + limb.merus_loaded_forcing_vx[i]
+        merus_gathered_forcing_vy_4 = carpus_left_forcing_vy_2 + limb.merus_loaded_forcing_vy[i]
+        merus_gathered_forcing_vz_4 = carpus_forcing_turned_vz_4 + limb.merus_loaded_forcing_vz[i]
+        merus_gathered_forcing_wx_4 = carpus_forcing_turned_wx_4 + limb.merus_loaded_forcing_wx[i]
+        merus_gathered_forcing_wy_4 = carpus_left_forcing_wy + limb.merus_loaded_forcing_wy[i] - carpus_forcing_turned_vz_4*limb.carpus_offset_x[i]
+        merus_gathered_forcing_wz_4 = carpus_forcing_turned_wz_4 + limb.merus_loaded_forcing_wz[i] + carpus_left_forcing_vy_2*limb.carpus_offset_x[i]
         merus_u_inertia = hub.world_span*limb.merus_stopped[i]*limb.merus_stopped[i]*(limb.merus_stop_damping[i] + limb.merus_reach_2[i]*limb.merus_stop_stiffness[i]) - hub.world_span*(-limb.merus_damping[i] - limb.merus_kd[i] - limb.merus_kp[i]*limb.merus_reach[i])
         merus_u_per_pivot_2 = 1.0/(merus_gathered_mass_wzwz_2 + merus_u_inertia)
         merus_u_gain_vx_2 = merus_gathered_mass_vxwz*merus_u_per_pivot_2
@@ -3248,7 +3311,7 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         limb.merus_u_gain_wy_2[i] = merus_u_gain_wy_2
         merus_u_gain_wz_2 = merus_gathered_mass_wzwz_2*merus_u_per_pivot_2
         limb.merus_u_gain_wz_2[i] = merus_u_gain_wz_2
-        merus_u_load = limb.merus_u_constant[i] + limb.merus_kp[i]*(limb.merus_error_2[i] - limb.merus_reach[i]*limb.merus_u[i]) - limb.merus_damping[i]*limb.merus_u[i] - limb.merus_kd[i]*limb.merus_u[i] - limb.merus_stopped[i]*(limb.merus_stop_damping[i]*(limb.merus_closing[i] + limb.merus_stopped[i]*limb.merus_u[i]) + limb.merus_stop_stiffness[i]*(limb.merus_below[i] + limb.merus_reach_2[i]*(limb.merus_closing[i] + limb.merus_stopped[i]*limb.merus_u[i])))
+        merus_u_load = limb.merus_u_constant[i] + limb.merus_kp[i]*(limb.merus_error_2[i] + limb.merus_reach[i]*(limb.merus_steered[i] - limb.merus_u[i])) - limb.merus_damping[i]*limb.merus_u[i] - limb.merus_kd[i]*limb.merus_u[i] - limb.merus_stopped[i]*(limb.merus_stop_damping[i]*(limb.merus_closing[i] + limb.merus_stopped[i]*limb.merus_u[i]) + limb.merus_stop_stiffness[i]*(limb.merus_below[i] + limb.merus_reach_2[i]*(limb.merus_closing[i] + limb.merus_stopped[i]*limb.merus_u[i])))
         merus_u_driving_2 = merus_gathered_forcing_wz_4 + merus_u_load
         merus_u_free_rate_2 = merus_u_driving_2*merus_u_per_pivot_2
         limb.merus_u_free_rate_2[i] = merus_u_free_rate_2
@@ -3267,17 +3330,15 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         limb.merus_left_mass_vzvz_2[i] = merus_left_mass_vzvz_2
         merus_left_mass_vzwx_2 = merus_gathered_mass_vzwx - merus_gathered_mass_wxwz*merus_u_gain_vz_2
         merus_left_mass_vzwy_2 = merus_gathered_mass_vzwy_2 - merus_gathered_mass_wywz_2*merus_u_gain_vz_2
-        merus_left_mass_vzwz = merus_u_gain_vz_2*merus_u_inertia
+        limb.merus_left_mass_vzwz[i] = merus_u_gain_vz_2*merus_u_inertia
         merus_left_mass_wxwx_2 = merus_gathered_mass_wxwx_2 - merus_gathered_mass_wxwz*merus_u_gain_wx_2
         merus_left_mass_wxwy_2 = merus_gathered_mass_wxwy - merus_gathered_mass_wywz_2*merus_u_gain_wx_2
         merus_left_mass_wxwz = merus_u_gain_wx_2*merus_u_inertia
         merus_left_mass_wywy_2 = merus_gathered_mass_wywy_2 - merus_gathered_mass_wywz_2*merus_u_gain_wy_2
         merus_left_mass_wywz = merus_u_gain_wy_2*merus_u_inertia
-        merus_left_mass_wzwz = merus_u_gain_wz_2*merus_u_inertia
-        merus_left_forcing_vx_2 = merus_gathered_forcing_vx_4 - merus_u_driving_2*merus_u_gain_vx_2
-        limb.merus_left_forcing_vx_2[i] = merus_left_forcing_vx_2
-        merus_left_forcing_vy_2 = merus_gathered_forcing_vy_4 - merus_u_driving_2*merus_u_gain_vy_2
-        limb.merus_left_forcing_vy_2[i] = merus_left_forcing_vy_2
+        limb.merus_left_mass_wzwz[i] = merus_u_gain_wz_2*merus_u_inertia
+        limb.merus_left_forcing_vx_2[i] = merus_gathered_forcing_vx_4 - merus_u_driving_2*merus_u_gain_vx_2
+        limb.merus_left_forcing_vy_2[i] = merus_gathered_forcing_vy_4 - merus_u_driving_2*merus_u_gain_vy_2
         limb.merus_left_forcing_vz_2[i] = merus_gathered_forcing_vz_4 - merus_u_driving_2*merus_u_gain_vz_2
         limb.merus_left_forcing_wx_2[i] = merus_gathered_forcing_wx_4 - merus_u_driving_2*merus_u_gain_wx_2
         limb.merus_left_forcing_wy_2[i] = merus_gathered_forcing_wy_4 - merus_u_driving_2*merus_u_gain_wy_2
@@ -3294,17 +3355,18 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         limb.merus_mass_half_vzvx_2[i] = merus_mass_half_vzvx_2
         merus_mass_half_vzvy_2 = limb.merus_cos[i]*merus_left_mass_vyvz_2 + merus_left_mass_vxvz_2*limb.merus_sin[i]
         limb.merus_mass_half_vzvy_2[i] = merus_mass_half_vzvy_2
-        merus_mass_half_vzwx_2 = limb.merus_cos[i]*merus_left_mass_vzwx_2 - merus_left_mass_vzwy_2*limb.merus_sin[i]
-        limb.merus_mass_half_vzwx_2[i] = merus_mass_half_vzwx_2
+        limb.merus_mass_half_vzwx_2[i] = limb.merus_cos[i]*merus_left_mass_vzwx_2 - merus_left_mass_vzwy_2*limb.merus_sin[i]
         merus_mass_half_vzwy_3 = limb.merus_cos[i]*merus_left_mass_vzwy_2 + merus_left_mass_vzwx_2*limb.merus_sin[i]
+        limb.merus_mass_half_vzwy_3[i] = merus_mass_half_vzwy_3
         merus_mass_half_wxwx_2 = limb.merus_cos[i]*merus_left_mass_wxwx_2 - merus_left_mass_wxwy_2*limb.merus_sin[i]
         merus_mass_half_wxwy_3 = limb.merus_cos[i]*merus_left_mass_wxwy_2 + merus_left_mass_wxwx_2*limb.merus_sin[i]
         merus_mass_half_wywx_2 = limb.merus_cos[i]*merus_left_mass_wxwy_2 - merus_left_mass_wywy_2*limb.merus_sin[i]
         merus_mass_half_wywy_3 = limb.merus_cos[i]*merus_left_mass_wywy_2 + merus_left_mass_wxwy_2*limb.merus_sin[i]
         merus_mass_half_wzvx = limb.merus_cos[i]*merus_left_mass_vxwz - merus_left_mass_vywz*limb.merus_sin[i]
         merus_mass_half_wzvy = limb.merus_cos[i]*merus_left_mass_vywz + merus_left_mass_vxwz*limb.merus_sin[i]
-        merus_mass_half_wzwx = limb.merus_cos[i]*merus_left_mass_wxwz - merus_left_mass_wywz*limb.merus_sin[i]
-        merus_mass_half_wzwy = limb.merus_cos[i]*merus_left_mass_wywz + merus_left_mass_wxwz*limb.merus_sin[i]
+        limb.merus_mass_half_wzvy[i] = merus_mass_half_wzvy
+        limb.merus_mass_half_wzwx[i] = limb.merus_cos[i]*merus_left_mass_wxwz - merus_left_mass_wywz*limb.merus_sin[i]
+        limb.merus_mass_half_wzwy[i] = limb.merus_cos[i]*merus_left_mass_wywz + merus_left_mass_wxwz*limb.merus_sin[i]
         limb.merus_mass_turned_vxvx_2[i] = limb.merus_cos[i]*merus_mass_half_vxvx_2 - merus_mass_half_vyvx_2*limb.merus_sin[i]
         merus_mass_turned_vxvy_2 = limb.merus_cos[i]*merus_mass_half_vxvy_2 - merus_mass_half_vyvy_2*limb.merus_sin[i]
         limb.merus_mass_turned_vxvy_2[i] = merus_mass_turned_vxvy_2
@@ -3312,86 +3374,87 @@ cdef void attempt_legs_2(hub_Only hub, legs_Only limb) noexcept nogil:  # 633 op
         merus_mass_turned_vxwy_2 = limb.merus_cos[i]*merus_mass_half_vxwy_3 - merus_mass_half_vywy_3*limb.merus_sin[i]
         merus_mass_turned_vyvy_2 = limb.merus_cos[i]*merus_mass_half_vyvy_2 + merus_mass_half_vxvy_2*limb.merus_sin[i]
         limb.merus_mass_turned_vyvy_2[i] = merus_mass_turned_vyvy_2
-        merus_mass_turned_vywx_2 = limb.merus_cos[i]*merus_mass_half_vywx_2 + merus_mass_half_vxwx_2*limb.merus_sin[i]
-        limb.merus_mass_turned_vywx_2[i] = merus_mass_turned_vywx_2
+        limb.merus_mass_turned_vywx_2[i] = limb.merus_cos[i]*merus_mass_half_vywx_2 + merus_mass_half_vxwx_2*limb.merus_sin[i]
         merus_mass_turned_vywy_2 = limb.merus_cos[i]*merus_mass_half_vywy_3 + merus_mass_half_vxwy_3*limb.merus_sin[i]
+        limb.merus_mass_turned_vywy_2[i] = merus_mass_turned_vywy_2
         limb.merus_mass_turned_wxwx_2[i] = limb.merus_cos[i]*merus_mass_half_wxwx_2 - merus_mass_half_wywx_2*limb.merus_sin[i]
-        merus_mass_turned_wxwy_2 = limb.merus_cos[i]*merus_mass_half_wxwy_3 - merus_mass_half_wywy_3*limb.merus_sin[i]
-        merus_mass_turned_wywy_2 = limb.merus_cos[i]*merus_mass_half_wywy_3 + merus_mass_half_wxwy_3*limb.merus_sin[i]
+        limb.merus_mass_turned_wxwy_2[i] = limb.merus_cos[i]*merus_mass_half_wxwy_3 - merus_mass_half_wywy_3*limb.merus_sin[i]
+        limb.merus_mass_turned_wywy_2[i] = limb.merus_cos[i]*merus_mass_half_wywy_3 + merus_mass_half_wxwy_3*limb.merus_sin[i]
         limb.merus_mass_half_vxwy_4[i] = merus_mass_turned_vxwy_2 - merus_mass_half_vzvx_2*limb.merus_offset_x[i]
         limb.merus_mass_half_vxwz_2[i] = merus_mass_half_wzvx + merus_mass_turned_vxvy_2*limb.merus_offset_x[i]
         limb.merus_mass_half_vywy_4[i] = merus_mass_turned_vywy_2 - merus_mass_half_vzvy_2*limb.merus_offset_x[i]
         limb.merus_mass_half_vywz_2[i] = merus_mass_half_wzvy + merus_mass_turned_vyvy_2*limb.merus_offset_x[i]
         limb.merus_mass_half_vzwy_4[i] = merus_mass_half_vzwy_3 - merus_left_mass_vzvz_2*limb.merus_offset_x[i]
-        limb.merus_mass_half_vzwz_2[i] = merus_left_mass_vzwz + merus_mass_half_vzvy_2*limb.merus_offset_x[i]
-        limb.merus_mass_half_wxwy_4[i] = merus_mass_turned_wxwy_2 - merus_mass_half_vzwx_2*limb.merus_offset_x[i]
-        limb.merus_mass_half_wxwz_2[i] = merus_mass_half_wzwx + merus_mass_turned_vywx_2*limb.merus_offset_x[i]
-        limb.merus_mass_half_wywy_4[i] = merus_mass_turned_wywy_2 - merus_mass_half_vzwy_3*limb.merus_offset_x[i]
-        limb.merus_mass_half_wywz_2[i] = merus_mass_half_wzwy + merus_mass_turned_vywy_2*limb.merus_offset_x[i]
-        limb.merus_mass_half_wzwz[i] = merus_left_mass_wzwz + merus_mass_half_wzvy*limb.merus_offset_x[i]
-        limb.merus_forcing_turned_vx_4[i] = limb.merus_cos[i]*merus_left_forcing_vx_2 - merus_left_forcing_vy_2*limb.merus_sin[i]
 
 
-cdef void attempt_legs_3(hub_Only hub, legs_Only limb) noexcept nogil:  # 569 operations
-    cdef double merus_forcing_turned_vy_4, merus_forcing_turned_wx_4, merus_forcing_turned_wy_4
-    cdef double basis_gathered_mass_vxvx_2, basis_gathered_mass_vyvy_2, basis_gathered_mass_vywz_2
-    cdef double basis_gathered_mass_vzvz_2, basis_gathered_mass_vzwy_2, basis_gathered_mass_wxwx_2
-    cdef double basis_gathered_mass_wywy_2, basis_gathered_mass_wywz_2, basis_gathered_mass_wzwz_2
-    cdef double basis_gathered_forcing_vx_3, basis_gathered_forcing_vy_3, basis_gathered_forcing_vz_3
-    cdef double basis_gathered_forcing_wx_3, basis_gathered_forcing_wy_4, basis_gathered_forcing_wz_4, basis_u_inertia
-    cdef double basis_u_per_pivot_2, basis_u_gain_vx_2, basis_u_gain_vy_2, basis_u_gain_vz_2, basis_u_gain_wx_2
-    cdef double basis_u_gain_wy_2, basis_u_gain_wz_2, basis_u_load, basis_u_driving_2, basis_u_free_rate_2
-    cdef double basis_left_mass_vxvx_2, basis_left_mass_vxvy_2, basis_left_mass_vxvz_2, basis_left_mass_vxwx_2
-    cdef double basis_left_mass_vxwy, basis_left_mass_vxwz_2, basis_left_mass_vyvy_2, basis_left_mass_vyvz_2
-    cdef double basis_left_mass_vywx_2, basis_left_mass_vywy, basis_left_mass_vywz_2, basis_left_mass_vzvz_2
-    cdef double basis_left_mass_vzwx_2, basis_left_mass_vzwy, basis_left_mass_vzwz_2, basis_left_mass_wxwx_2
-    cdef double basis_left_mass_wxwy, basis_left_mass_wxwz_2, basis_left_mass_wywy, basis_left_mass_wywz
-    cdef double basis_left_mass_wzwz_2, basis_left_forcing_vx_2, basis_left_forcing_vy_2, basis_left_forcing_vz_2
-    cdef double basis_left_forcing_wx_2, basis_left_forcing_wy, basis_left_forcing_wz_2, basis_mass_half_vxvx_2
-    cdef double basis_mass_half_vxvz_2, basis_mass_half_vxwx_2, basis_mass_half_vxwz_3, basis_mass_half_vyvx_2
-    cdef double basis_mass_half_vyvz_2, basis_mass_half_vywx_2, basis_mass_half_vywz_3, basis_mass_half_vzvx_2
-    cdef double basis_mass_half_vzvz_2, basis_mass_half_vzwx_2, basis_mass_half_vzwz_3, basis_mass_half_wxwx_2
-    cdef double basis_mass_half_wxwz_3, basis_mass_half_wyvx, basis_mass_half_wyvz, basis_mass_half_wywx
-    cdef double basis_mass_half_wywz, basis_mass_half_wzwx_2, basis_mass_half_wzwz_3, basis_mass_turned_vxvx_2
-    cdef double basis_mass_turned_vxvz_2, basis_mass_turned_vxwx_2, basis_mass_turned_vxwz_2, basis_mass_turned_vzvz_2
-    cdef double basis_mass_turned_vzwx_2, basis_mass_turned_vzwz_2, basis_mass_turned_wxwx_2, basis_mass_turned_wxwz_2
-    cdef double basis_mass_turned_wzwz_2, basis_mass_half_vxwy_2, basis_mass_half_vxwz_4, basis_mass_half_vywy_2
-    cdef double basis_mass_half_vywz_4, basis_mass_half_vzwy_2, basis_mass_half_vzwz_4, basis_mass_half_wxwy_2
-    cdef double basis_mass_half_wxwz_4, basis_mass_half_wywy, basis_mass_half_wywz_2, basis_mass_half_wzwz_4
-    cdef double basis_forcing_turned_vx_4, basis_forcing_turned_vz_4, basis_forcing_turned_wx_4
-    cdef double basis_forcing_turned_wz_4, coxa_gathered_mass_vxvx_2, coxa_gathered_mass_vyvy_2
-    cdef double coxa_gathered_mass_vywz_2, coxa_gathered_mass_vzvz_2, coxa_gathered_mass_vzwy_2
-    cdef double coxa_gathered_mass_wxwx_2, coxa_gathered_mass_wywy_2, coxa_gathered_mass_wywz_2
-    cdef double coxa_gathered_mass_wzwz_2, coxa_gathered_forcing_vx_3, coxa_gathered_forcing_vy_3
-    cdef double coxa_gathered_forcing_vz_3, coxa_gathered_forcing_wx_3, coxa_gathered_forcing_wy_4
-    cdef double coxa_gathered_forcing_wz_4, coxa_u_inertia, coxa_u_per_pivot_2, coxa_u_gain_vx_2, coxa_u_gain_vy_2
-    cdef double coxa_u_gain_vz_2, coxa_u_gain_wx_2, coxa_u_gain_wy_2, coxa_u_gain_wz_2, coxa_u_load, coxa_u_driving_2
-    cdef double coxa_u_free_rate_2, coxa_left_mass_vxvx_2, coxa_left_mass_vxvy_2, coxa_left_mass_vxvz_2
-    cdef double coxa_left_mass_vxwx_2, coxa_left_mass_vxwy_2, coxa_left_mass_vxwz, coxa_left_mass_vyvy_2
-    cdef double coxa_left_mass_vyvz_2, coxa_left_mass_vywx_2, coxa_left_mass_vywy_2, coxa_left_mass_vywz
-    cdef double coxa_left_mass_vzvz_2, coxa_left_mass_vzwx_2, coxa_left_mass_vzwy_2, coxa_left_mass_vzwz
-    cdef double coxa_left_mass_wxwx_2, coxa_left_mass_wxwy_2, coxa_left_mass_wxwz, coxa_left_mass_wywy_2
-    cdef double coxa_left_mass_wywz, coxa_left_mass_wzwz, coxa_left_forcing_vx_2, coxa_left_forcing_vy_2
-    cdef double coxa_left_forcing_vz_2, coxa_left_forcing_wx_2, coxa_left_forcing_wy_2, coxa_left_forcing_wz
-    cdef double coxa_mass_half_vxvx_2, coxa_mass_half_vxvy_2, coxa_mass_half_vxvz_2, coxa_mass_half_vxwx_3
-    cdef double coxa_mass_half_vxwy_3, coxa_mass_half_vxwz_2, coxa_mass_half_vyvx_2, coxa_mass_half_vyvy_2
-    cdef double coxa_mass_half_vyvz_2, coxa_mass_half_vywx_3, coxa_mass_half_vywy_3, coxa_mass_half_vywz_2
-    cdef double coxa_mass_half_vzvz_2, coxa_mass_half_vzwx_3, coxa_mass_half_vzwy_3, coxa_mass_half_vzwz_2
-    cdef double coxa_mass_half_wxwx_3, coxa_mass_half_wxwy_3, coxa_mass_half_wxwz_2, coxa_mass_half_wywx_3
-    cdef double coxa_mass_half_wywy_3, coxa_mass_half_wywz_2, coxa_mass_half_wzwz, coxa_mass_turned_vxvx_2
-    cdef double coxa_mass_turned_vxvy_2, coxa_mass_turned_vxvz_2, coxa_mass_turned_vxwx_2, coxa_mass_turned_vxwy_2
-    cdef double coxa_mass_turned_vxwz, coxa_mass_turned_vyvy_2, coxa_mass_turned_vyvz_2, coxa_mass_turned_vywx_2
-    cdef double coxa_mass_turned_vywy_2, coxa_mass_turned_vywz, coxa_mass_turned_vzvz_2, coxa_mass_turned_vzwx_2
-    cdef double coxa_mass_turned_vzwy_2, coxa_mass_turned_vzwz, coxa_mass_turned_wxwx_2, coxa_mass_turned_wxwy_2
-    cdef double coxa_mass_turned_wxwz, coxa_mass_turned_wywy_2, coxa_mass_turned_wywz, coxa_mass_turned_wzwz
-    cdef double coxa_mass_half_vxwx_4, coxa_mass_half_vxwy_4, coxa_mass_half_vxwz_3, coxa_mass_half_vywx_4
-    cdef double coxa_mass_half_vywy_4, coxa_mass_half_vywz_3, coxa_mass_half_vzwx_4, coxa_mass_half_vzwy_4
-    cdef double coxa_mass_half_vzwz_3, coxa_mass_half_wxwx_4, coxa_mass_half_wxwy_4, coxa_mass_half_wxwz_3
-    cdef double coxa_mass_half_wywy_4, coxa_mass_half_wywz_3, coxa_mass_half_wzwz_2, coxa_forcing_turned_vx_4
-    cdef double coxa_forcing_turned_vy_4, coxa_forcing_turned_vz_4, coxa_forcing_turned_wx_4, coxa_forcing_turned_wy_4
-    cdef double coxa_forcing_turned_wz_4
+cdef void attempt_legs_3(hub_Only hub, legs_Only limb) noexcept nogil:  # 586 operations
+    cdef double merus_mass_half_vzwz_2, merus_mass_half_wxwy_4, merus_mass_half_wxwz_2, merus_mass_half_wywy_4
+    cdef double merus_mass_half_wywz_2, merus_mass_half_wzwz, merus_forcing_turned_vx_4, merus_forcing_turned_vy_4
+    cdef double merus_forcing_turned_wx_4, merus_forcing_turned_wy_4, basis_gathered_mass_vxvx_2
+    cdef double basis_gathered_mass_vyvy_2, basis_gathered_mass_vywz_2, basis_gathered_mass_vzvz_2
+    cdef double basis_gathered_mass_vzwy_2, basis_gathered_mass_wxwx_2, basis_gathered_mass_wywy_2
+    cdef double basis_gathered_mass_wywz_2, basis_gathered_mass_wzwz_2, basis_gathered_forcing_vx_3
+    cdef double basis_gathered_forcing_vy_3, basis_gathered_forcing_vz_3, basis_gathered_forcing_wx_3
+    cdef double basis_gathered_forcing_wy_4, basis_gathered_forcing_wz_4, basis_u_inertia, basis_u_per_pivot_2
+    cdef double basis_u_gain_vx_2, basis_u_gain_vy_2, basis_u_gain_vz_2, basis_u_gain_wx_2, basis_u_gain_wy_2
+    cdef double basis_u_gain_wz_2, basis_u_load, basis_u_driving_2, basis_u_free_rate_2, basis_left_mass_vxvx_2
+    cdef double basis_left_mass_vxvy_2, basis_left_mass_vxvz_2, basis_left_mass_vxwx_2, basis_left_mass_vxwy
+    cdef double basis_left_mass_vxwz_2, basis_left_mass_vyvy_2, basis_left_mass_vyvz_2, basis_left_mass_vywx_2
+    cdef double basis_left_mass_vywy, basis_left_mass_vywz_2, basis_left_mass_vzvz_2, basis_left_mass_vzwx_2
+    cdef double basis_left_mass_vzwy, basis_left_mass_vzwz_2, basis_left_mass_wxwx_2, basis_left_mass_wxwy
+    cdef double basis_left_mass_wxwz_2, basis_left_mass_wywy, basis_left_mass_wywz, basis_left_mass_wzwz_2
+    cdef double basis_left_forcing_vx_2, basis_left_forcing_vy_2, basis_left_forcing_vz_2, basis_left_forcing_wx_2
+    cdef double basis_left_forcing_wy, basis_left_forcing_wz_2, basis_mass_half_vxvx_2, basis_mass_half_vxvz_2
+    cdef double basis_mass_half_vxwx_2, basis_mass_half_vxwz_3, basis_mass_half_vyvx_2, basis_mass_half_vyvz_2
+    cdef double basis_mass_half_vywx_2, basis_mass_half_vywz_3, basis_mass_half_vzvx_2, basis_mass_half_vzvz_2
+    cdef double basis_mass_half_vzwx_2, basis_mass_half_vzwz_3, basis_mass_half_wxwx_2, basis_mass_half_wxwz_3
+    cdef double basis_mass_half_wyvx, basis_mass_half_wyvz, basis_mass_half_wywx, basis_mass_half_wywz
+    cdef double basis_mass_half_wzwx_2, basis_mass_half_wzwz_3, basis_mass_turned_vxvx_2, basis_mass_turned_vxvz_2
+    cdef double basis_mass_turned_vxwx_2, basis_mass_turned_vxwz_2, basis_mass_turned_vzvz_2, basis_mass_turned_vzwx_2
+    cdef double basis_mass_turned_vzwz_2, basis_mass_turned_wxwx_2, basis_mass_turned_wxwz_2, basis_mass_turned_wzwz_2
+    cdef double basis_mass_half_vxwy_2, basis_mass_half_vxwz_4, basis_mass_half_vywy_2, basis_mass_half_vywz_4
+    cdef double basis_mass_half_vzwy_2, basis_mass_half_vzwz_4, basis_mass_half_wxwy_2, basis_mass_half_wxwz_4
+    cdef double basis_mass_half_wywy, basis_mass_half_wywz_2, basis_mass_half_wzwz_4, basis_forcing_turned_vx_4
+    cdef double basis_forcing_turned_vz_4, basis_forcing_turned_wx_4, basis_forcing_turned_wz_4
+    cdef double coxa_gathered_mass_vxvx_2, coxa_gathered_mass_vyvy_2, coxa_gathered_mass_vywz_2
+    cdef double coxa_gathered_mass_vzvz_2, coxa_gathered_mass_vzwy_2, coxa_gathered_mass_wxwx_2
+    cdef double coxa_gathered_mass_wywy_2, coxa_gathered_mass_wywz_2, coxa_gathered_mass_wzwz_2
+    cdef double coxa_gathered_forcing_vx_3, coxa_gathered_forcing_vy_3, coxa_gathered_forcing_vz_3
+    cdef double coxa_gathered_forcing_wx_3, coxa_gathered_forcing_wy_4, coxa_gathered_forcing_wz_4, coxa_u_inertia
+    cdef double coxa_u_per_pivot_2, coxa_u_gain_vx_2, coxa_u_gain_vy_2, coxa_u_gain_vz_2, coxa_u_gain_wx_2
+    cdef double coxa_u_gain_wy_2, coxa_u_gain_wz_2, coxa_u_load, coxa_u_driving_2, coxa_u_free_rate_2
+    cdef double coxa_left_mass_vxvx_2, coxa_left_mass_vxvy_2, coxa_left_mass_vxvz_2, coxa_left_mass_vxwx_2
+    cdef double coxa_left_mass_vxwy_2, coxa_left_mass_vxwz, coxa_left_mass_vyvy_2, coxa_left_mass_vyvz_2
+    cdef double coxa_left_mass_vywx_2, coxa_left_mass_vywy_2, coxa_left_mass_vywz, coxa_left_mass_vzvz_2
+    cdef double coxa_left_mass_vzwx_2, coxa_left_mass_vzwy_2, coxa_left_mass_vzwz, coxa_left_mass_wxwx_2
+    cdef double coxa_left_mass_wxwy_2, coxa_left_mass_wxwz, coxa_left_mass_wywy_2, coxa_left_mass_wywz
+    cdef double coxa_left_mass_wzwz, coxa_left_forcing_vx_2, coxa_left_forcing_vy_2, coxa_left_forcing_vz_2
+    cdef double coxa_left_forcing_wx_2, coxa_left_forcing_wy_2, coxa_left_forcing_wz, coxa_mass_half_vxvx_2
+    cdef double coxa_mass_half_vxvy_2, coxa_mass_half_vxvz_2, coxa_mass_half_vxwx_3, coxa_mass_half_vxwy_3
+    cdef double coxa_mass_half_vxwz_2, coxa_mass_half_vyvx_2, coxa_mass_half_vyvy_2, coxa_mass_half_vyvz_2
+    cdef double coxa_mass_half_vywx_3, coxa_mass_half_vywy_3, coxa_mass_half_vywz_2, coxa_mass_half_vzvz_2
+    cdef double coxa_mass_half_vzwx_3, coxa_mass_half_vzwy_3, coxa_mass_half_vzwz_2, coxa_mass_half_wxwx_3
+    cdef double coxa_mass_half_wxwy_3, coxa_mass_half_wxwz_2, coxa_mass_half_wywx_3, coxa_mass_half_wywy_3
+    cdef double coxa_mass_half_wywz_2, coxa_mass_half_wzwz, coxa_mass_turned_vxvx_2, coxa_mass_turned_vxvy_2
+    cdef double coxa_mass_turned_vxvz_2, coxa_mass_turned_vxwx_2, coxa_mass_turned_vxwy_2, coxa_mass_turned_vxwz
+    cdef double coxa_mass_turned_vyvy_2, coxa_mass_turned_vyvz_2, coxa_mass_turned_vywx_2, coxa_mass_turned_vywy_2
+    cdef double coxa_mass_turned_vywz, coxa_mass_turned_vzvz_2, coxa_mass_turned_vzwx_2, coxa_mass_turned_vzwy_2
+    cdef double coxa_mass_turned_vzwz, coxa_mass_turned_wxwx_2, coxa_mass_turned_wxwy_2, coxa_mass_turned_wxwz
+    cdef double coxa_mass_turned_wywy_2, coxa_mass_turned_wywz, coxa_mass_turned_wzwz, coxa_mass_half_vxwx_4
+    cdef double coxa_mass_half_vxwy_4, coxa_mass_half_vxwz_3, coxa_mass_half_vywx_4, coxa_mass_half_vywy_4
+    cdef double coxa_mass_half_vywz_3, coxa_mass_half_vzwx_4, coxa_mass_half_vzwy_4, coxa_mass_half_vzwz_3
+    cdef double coxa_mass_half_wxwx_4, coxa_mass_half_wxwy_4, coxa_mass_half_wxwz_3, coxa_mass_half_wywy_4
+    cdef double coxa_mass_half_wywz_3, coxa_mass_half_wzwz_2, coxa_forcing_turned_vx_4, coxa_forcing_turned_vy_4
+    cdef double coxa_forcing_turned_vz_4, coxa_forcing_turned_wx_4, coxa_forcing_turned_wy_4, coxa_forcing_turned_wz_4
     cdef Py_ssize_t i
     for i in range(4):
+        merus_mass_half_vzwz_2 = limb.merus_left_mass_vzwz[i] + limb.merus_mass_half_vzvy_2[i]*limb.merus_offset_x[i]
+        merus_mass_half_wxwy_4 = limb.merus_mass_turned_wxwy_2[i] - limb.merus_mass_half_vzwx_2[i]*limb.merus_offset_x[i]
+        merus_mass_half_wxwz_2 = limb.merus_mass_half_wzwx[i] + limb.merus_mass_turned_vywx_2[i]*limb.merus_offset_x[i]
+        merus_mass_half_wywy_4 = limb.merus_mass_turned_wywy_2[i] - limb.merus_mass_half_vzwy_3[i]*limb.merus_offset_x[i]
+        merus_mass_half_wywz_2 = limb.merus_mass_half_wzwy[i] + limb.merus_mass_turned_vywy_2[i]*limb.merus_offset_x[i]
+        merus_mass_half_wzwz = limb.merus_left_mass_wzwz[i] + limb.merus_mass_half_wzvy[i]*limb.merus_offset_x[i]
+        merus_forcing_turned_vx_4 = limb.merus_cos[i]*limb.merus_left_forcing_vx_2[i] - limb.merus_left_forcing_vy_2[i]*limb.merus_sin[i]
         merus_forcing_turned_vy_4 = limb.merus_cos[i]*limb.merus_left_forcing_vy_2[i] + limb.merus_left_forcing_vx_2[i]*limb.merus_sin[i]
         merus_forcing_turned_wx_4 = limb.merus_cos[i]*limb.merus_left_forcing_wx_2[i] - limb.merus_left_forcing_wy_2[i]*limb.merus_sin[i]
         merus_forcing_turned_wy_4 = limb.merus_cos[i]*limb.merus_left_forcing_wy_2[i] + limb.merus_left_forcing_wx_2[i]*limb.merus_sin[i]
@@ -3401,10 +3464,10 @@ cdef void attempt_legs_3(hub_Only hub, legs_Only limb) noexcept nogil:  # 569 op
         basis_gathered_mass_vzvz_2 = limb.basis_mass[i] + limb.merus_left_mass_vzvz_2[i]
         basis_gathered_mass_vzwy_2 = limb.basis_own_mass_vzwy[i] + limb.merus_mass_half_vzwy_4[i]
         basis_gathered_mass_wxwx_2 = limb.basis_inertia_xx[i] + limb.merus_mass_turned_wxwx_2[i]
-        basis_gathered_mass_wywy_2 = limb.basis_own_mass_wywy[i] + limb.merus_mass_half_wywy_4[i] - limb.merus_mass_half_vzwy_4[i]*limb.merus_offset_x[i]
-        basis_gathered_mass_wywz_2 = limb.merus_mass_half_wywz_2[i] - limb.merus_mass_half_vzwz_2[i]*limb.merus_offset_x[i]
-        basis_gathered_mass_wzwz_2 = limb.basis_own_mass_wzwz[i] + limb.merus_mass_half_wzwz[i] + limb.merus_mass_half_vywz_2[i]*limb.merus_offset_x[i]
-        basis_gathered_forcing_vx_3 = limb.basis_own_forcing_vx[i] + limb.merus_forcing_turned_vx_4[i]
+        basis_gathered_mass_wywy_2 = limb.basis_own_mass_wywy[i] + merus_mass_half_wywy_4 - limb.merus_mass_half_vzwy_4[i]*limb.merus_offset_x[i]
+        basis_gathered_mass_wywz_2 = merus_mass_half_wywz_2 - merus_mass_half_vzwz_2*limb.merus_offset_x[i]
+        basis_gathered_mass_wzwz_2 = limb.basis_own_mass_wzwz[i] + merus_mass_half_wzwz + limb.merus_mass_half_vywz_2[i]*limb.merus_offset_x[i]
+        basis_gathered_forcing_vx_3 = limb.basis_own_forcing_vx[i] + merus_forcing_turned_vx_4
         basis_gathered_forcing_vy_3 = limb.basis_own_forcing_vy[i] + merus_forcing_turned_vy_4
         basis_gathered_forcing_vz_3 = limb.basis_own_forcing_vz[i] + limb.merus_left_forcing_vz_2[i]
         basis_gathered_forcing_wx_3 = limb.basis_own_forcing_wx[i] + merus_forcing_turned_wx_4
@@ -3418,34 +3481,34 @@ cdef void attempt_legs_3(hub_Only hub, legs_Only limb) noexcept nogil:  # 569 op
         limb.basis_u_gain_vy_2[i] = basis_u_gain_vy_2
         basis_u_gain_vz_2 = basis_gathered_mass_vzwy_2*basis_u_per_pivot_2
         limb.basis_u_gain_vz_2[i] = basis_u_gain_vz_2
-        basis_u_gain_wx_2 = basis_u_per_pivot_2*limb.merus_mass_half_wxwy_4[i]
+        basis_u_gain_wx_2 = basis_u_per_pivot_2*merus_mass_half_wxwy_4
         limb.basis_u_gain_wx_2[i] = basis_u_gain_wx_2
         basis_u_gain_wy_2 = basis_gathered_mass_wywy_2*basis_u_per_pivot_2
         limb.basis_u_gain_wy_2[i] = basis_u_gain_wy_2
         basis_u_gain_wz_2 = basis_gathered_mass_wywz_2*basis_u_per_pivot_2
         limb.basis_u_gain_wz_2[i] = basis_u_gain_wz_2
-        basis_u_load = limb.basis_u_constant[i] + limb.basis_kp[i]*(limb.basis_error_2[i] - limb.basis_reach[i]*limb.basis_u[i]) - limb.basis_damping[i]*limb.basis_u[i] - limb.basis_kd[i]*limb.basis_u[i] - limb.basis_stopped[i]*(limb.basis_stop_damping[i]*(limb.basis_closing[i] + limb.basis_stopped[i]*limb.basis_u[i]) + limb.basis_stop_stiffness[i]*(limb.basis_below[i] + limb.basis_reach_2[i]*(limb.basis_closing[i] + limb.basis_stopped[i]*limb.basis_u[i])))
+        basis_u_load = limb.basis_u_constant[i] + limb.basis_kp[i]*(limb.basis_error_2[i] + limb.basis_reach[i]*(limb.basis_steered[i] - limb.basis_u[i])) - limb.basis_damping[i]*limb.basis_u[i] - limb.basis_kd[i]*limb.basis_u[i] - limb.basis_stopped[i]*(limb.basis_stop_damping[i]*(limb.basis_closing[i] + limb.basis_stopped[i]*limb.basis_u[i]) + limb.basis_stop_stiffness[i]*(limb.basis_below[i] + limb.basis_reach_2[i]*(limb.basis_closing[i] + limb.basis_stopped[i]*limb.basis_u[i])))
         basis_u_driving_2 = basis_gathered_forcing_wy_4 + basis_u_load
         basis_u_free_rate_2 = basis_u_driving_2*basis_u_per_pivot_2
         limb.basis_u_free_rate_2[i] = basis_u_free_rate_2
         basis_left_mass_vxvx_2 = basis_gathered_mass_vxvx_2 - basis_u_gain_vx_2*limb.merus_mass_half_vxwy_4[i]
         basis_left_mass_vxvy_2 = limb.merus_mass_turned_vxvy_2[i] - basis_u_gain_vx_2*limb.merus_mass_half_vywy_4[i]
         basis_left_mass_vxvz_2 = limb.merus_mass_half_vzvx_2[i] - basis_gathered_mass_vzwy_2*basis_u_gain_vx_2
-        basis_left_mass_vxwx_2 = limb.merus_mass_turned_vxwx_2[i] - basis_u_gain_vx_2*limb.merus_mass_half_wxwy_4[i]
+        basis_left_mass_vxwx_2 = limb.merus_mass_turned_vxwx_2[i] - basis_u_gain_vx_2*merus_mass_half_wxwy_4
         basis_left_mass_vxwy = basis_u_gain_vx_2*basis_u_inertia
         basis_left_mass_vxwz_2 = limb.merus_mass_half_vxwz_2[i] - basis_gathered_mass_wywz_2*basis_u_gain_vx_2
         basis_left_mass_vyvy_2 = basis_gathered_mass_vyvy_2 - basis_u_gain_vy_2*limb.merus_mass_half_vywy_4[i]
         basis_left_mass_vyvz_2 = limb.merus_mass_half_vzvy_2[i] - basis_gathered_mass_vzwy_2*basis_u_gain_vy_2
-        basis_left_mass_vywx_2 = limb.merus_mass_turned_vywx_2[i] - basis_u_gain_vy_2*limb.merus_mass_half_wxwy_4[i]
+        basis_left_mass_vywx_2 = limb.merus_mass_turned_vywx_2[i] - basis_u_gain_vy_2*merus_mass_half_wxwy_4
         basis_left_mass_vywy = basis_u_gain_vy_2*basis_u_inertia
         basis_left_mass_vywz_2 = basis_gathered_mass_vywz_2 - basis_gathered_mass_wywz_2*basis_u_gain_vy_2
         basis_left_mass_vzvz_2 = basis_gathered_mass_vzvz_2 - basis_gathered_mass_vzwy_2*basis_u_gain_vz_2
-        basis_left_mass_vzwx_2 = limb.merus_mass_half_vzwx_2[i] - basis_u_gain_vz_2*limb.merus_mass_half_wxwy_4[i]
+        basis_left_mass_vzwx_2 = limb.merus_mass_half_vzwx_2[i] - basis_u_gain_vz_2*merus_mass_half_wxwy_4
         basis_left_mass_vzwy = basis_u_gain_vz_2*basis_u_inertia
-        basis_left_mass_vzwz_2 = limb.merus_mass_half_vzwz_2[i] - basis_gathered_mass_wywz_2*basis_u_gain_vz_2
-        basis_left_mass_wxwx_2 = basis_gathered_mass_wxwx_2 - basis_u_gain_wx_2*limb.merus_mass_half_wxwy_4[i]
+        basis_left_mass_vzwz_2 = merus_mass_half_vzwz_2 - basis_gathered_mass_wywz_2*basis_u_gain_vz_2
+        basis_left_mass_wxwx_2 = basis_gathered_mass_wxwx_2 - basis_u_gain_wx_2*merus_mass_half_wxwy_4
         basis_left_mass_wxwy = basis_u_gain_wx_2*basis_u_inertia
-        basis_left_mass_wxwz_2 = limb.merus_mass_half_wxwz_2[i] - basis_gathered_mass_wywz_2*basis_u_gain_wx_2
+        basis_left_mass_wxwz_2 = merus_mass_half_wxwz_2 - basis_gathered_mass_wywz_2*basis_u_gain_wx_2
         basis_left_mass_wywy = basis_u_gain_wy_2*basis_u_inertia
         basis_left_mass_wywz = basis_u_gain_wz_2*basis_u_inertia
         basis_left_mass_wzwz_2 = basis_gathered_mass_wzwz_2 - basis_gathered_mass_wywz_2*basis_u_gain_wz_2
@@ -3529,7 +3592,7 @@ cdef void attempt_legs_3(hub_Only hub, legs_Only limb) noexcept nogil:  # 569 op
         limb.coxa_u_gain_wy_2[i] = coxa_u_gain_wy_2
         coxa_u_gain_wz_2 = coxa_gathered_mass_wzwz_2*coxa_u_per_pivot_2
         limb.coxa_u_gain_wz_2[i] = coxa_u_gain_wz_2
-        coxa_u_load = limb.coxa_u_constant[i] + limb.coxa_kp[i]*(limb.coxa_error_2[i] - limb.coxa_reach[i]*limb.coxa_u[i]) - limb.coxa_damping[i]*limb.coxa_u[i] - limb.coxa_kd[i]*limb.coxa_u[i] - limb.coxa_stopped[i]*(limb.coxa_stop_damping[i]*(limb.coxa_closing[i] + limb.coxa_stopped[i]*limb.coxa_u[i]) + limb.coxa_stop_stiffness[i]*(limb.coxa_below[i] + limb.coxa_reach_2[i]*(limb.coxa_closing[i] + limb.coxa_stopped[i]*limb.coxa_u[i])))
+        coxa_u_load = limb.coxa_u_constant[i] + limb.coxa_kp[i]*(limb.coxa_error_2[i] + limb.coxa_reach[i]*(limb.coxa_steered[i] - limb.coxa_u[i])) - limb.coxa_damping[i]*limb.coxa_u[i] - limb.coxa_kd[i]*limb.coxa_u[i] - limb.coxa_stopped[i]*(limb.coxa_stop_damping[i]*(limb.coxa_closing[i] + limb.coxa_stopped[i]*limb.coxa_u[i]) + limb.coxa_stop_stiffness[i]*(limb.coxa_below[i] + limb.coxa_reach_2[i]*(limb.coxa_closing[i] + limb.coxa_stopped[i]*limb.coxa_u[i])))
         coxa_u_driving_2 = coxa_gathered_forcing_wz_4 + coxa_u_load
         coxa_u_free_rate_2 = coxa_u_driving_2*coxa_u_per_pivot_2
         limb.coxa_u_free_rate_2[i] = coxa_u_free_rate_2
@@ -3654,7 +3717,7 @@ cdef void attempt_legs_3(hub_Only hub, legs_Only limb) noexcept nogil:  # 569 op
         limb.coxa_limb_forcing_wz_4[i] = coxa_forcing_turned_wz_4 + coxa_forcing_turned_vy_4*limb.coxa_offset_x[i] - coxa_forcing_turned_vx_4*limb.coxa_offset_y[i]
 
 
-cdef void attempt_hub_2(hub_Only hub) noexcept nogil:  # 313 operations
+cdef void attempt_hub_2(hub_Only hub) noexcept nogil:  # 275 operations
     cdef double carapace_gathered_mass_vxvx_2, carapace_gathered_mass_vxvy, carapace_gathered_mass_vxvz
     cdef double carapace_gathered_mass_vxwx, carapace_gathered_mass_vxwy, carapace_gathered_mass_vxwz
     cdef double carapace_gathered_mass_vyvy_2, carapace_gathered_mass_vyvz, carapace_gathered_mass_vywx
@@ -3694,34 +3757,34 @@ cdef void attempt_hub_2(hub_Only hub) noexcept nogil:  # 313 operations
     cdef double carapacen5_partial_vx, carapacen5_partial_vy, carapacen5_partial_vz, carapacen5_next_x
     cdef double carapacen5_next_y, carapacen5_next_z, carapacen5_sinking, carapacen5_push, carapacen5_ground_z
     cdef double carapacen5_slipping_2, carapacen5_touching_next, carapacen5_drag_3, carapacen5_drag_excess
-    cdef double hub_spin_squared
-    carapace_gathered_mass_vxvx_2 = hub.carapace_mass + hub.carapacen5_mass_turned_vxvx + hub.coxa_limb_mass_vxvx_sum_2
+    cdef double carapacen5_off_law, hub_spin_squared
+    carapace_gathered_mass_vxvx_2 = hub.carapace_loaded_mass_vxvx + hub.coxa_limb_mass_vxvx_sum_2
     carapace_gathered_mass_vxvy = hub.carapacen5_mass_turned_vxvy + hub.coxa_limb_mass_vxvy_sum_2
     carapace_gathered_mass_vxvz = hub.carapacen5_mass_turned_vxvz + hub.coxa_limb_mass_vxvz_sum_2
     carapace_gathered_mass_vxwx = hub.carapacen5_mass_half_vxwx + hub.coxa_limb_mass_vxwx_sum_2
     carapace_gathered_mass_vxwy = hub.carapacen5_mass_half_vxwy + hub.coxa_limb_mass_vxwy_sum_2
     carapace_gathered_mass_vxwz = hub.carapacen5_mass_half_vxwz + hub.coxa_limb_mass_vxwz_sum_2
-    carapace_gathered_mass_vyvy_2 = hub.carapace_mass + hub.carapacen5_mass_turned_vyvy + hub.coxa_limb_mass_vyvy_sum_2
+    carapace_gathered_mass_vyvy_2 = hub.carapace_loaded_mass_vyvy + hub.coxa_limb_mass_vyvy_sum_2
     carapace_gathered_mass_vyvz = hub.carapacen5_mass_turned_vyvz + hub.coxa_limb_mass_vyvz_sum_2
     carapace_gathered_mass_vywx = hub.carapacen5_mass_half_vywx + hub.coxa_limb_mass_vywx_sum_2
     carapace_gathered_mass_vywy = hub.carapacen5_mass_half_vywy + hub.coxa_limb_mass_vywy_sum_2
     carapace_gathered_mass_vywz = hub.carapacen5_mass_half_vywz + hub.coxa_limb_mass_vywz_sum_2
-    carapace_gathered_mass_vzvz_2 = hub.carapace_mass + hub.carapacen5_mass_turned_vzvz + hub.coxa_limb_mass_vzvz_sum_2
+    carapace_gathered_mass_vzvz_2 = hub.carapace_loaded_mass_vzvz + hub.coxa_limb_mass_vzvz_sum_2
     carapace_gathered_mass_vzwx = hub.carapacen5_mass_half_vzwx + hub.coxa_limb_mass_vzwx_sum_2
     carapace_gathered_mass_vzwy = hub.carapacen5_mass_half_vzwy + hub.coxa_limb_mass_vzwy_sum_2
     carapace_gathered_mass_vzwz = hub.carapacen5_mass_half_vzwz + hub.coxa_limb_mass_vzwz_sum_2
-    carapace_gathered_mass_wxwx_2 = hub.carapace_inertia_xx + hub.coxa_limb_mass_wxwx_sum_2 + hub.carapacen5_lowest_y*hub.carapacen5_mass_half_vzwx - hub.carapacen5_lowest_z*hub.carapacen5_mass_half_vywx
-    carapace_gathered_mass_wxwy = hub.coxa_limb_mass_wxwy_sum_2 + hub.carapacen5_lowest_y*hub.carapacen5_mass_half_vzwy - hub.carapacen5_lowest_z*hub.carapacen5_mass_half_vywy
-    carapace_gathered_mass_wxwz = hub.coxa_limb_mass_wxwz_sum_2 + hub.carapacen5_lowest_y*hub.carapacen5_mass_half_vzwz - hub.carapacen5_lowest_z*hub.carapacen5_mass_half_vywz
-    carapace_gathered_mass_wywy_2 = hub.carapace_inertia_yy + hub.coxa_limb_mass_wywy_sum_2 + hub.carapacen5_lowest_z*hub.carapacen5_mass_half_vxwy - hub.carapacen5_lowest_x*hub.carapacen5_mass_half_vzwy
-    carapace_gathered_mass_wywz = hub.coxa_limb_mass_wywz_sum_2 + hub.carapacen5_lowest_z*hub.carapacen5_mass_half_vxwz - hub.carapacen5_lowest_x*hub.carapacen5_mass_half_vzwz
-    carapace_gathered_mass_wzwz_2 = hub.carapace_inertia_zz + hub.coxa_limb_mass_wzwz_sum_2 + hub.carapacen5_lowest_x*hub.carapacen5_mass_half_vywz - hub.carapacen5_lowest_y*hub.carapacen5_mass_half_vxwz
-    carapace_gathered_forcing_vx_4 = hub.carapace_own_forcing_vx + hub.carapacen5_forcing_turned_vx_2 + hub.coxa_limb_forcing_vx_sum_4
-    carapace_gathered_forcing_vy_4 = hub.carapace_own_forcing_vy + hub.carapacen5_forcing_turned_vy_2 + hub.coxa_limb_forcing_vy_sum_4
-    carapace_gathered_forcing_vz_4 = hub.carapace_own_forcing_vz + hub.carapacen5_forcing_turned_vz_2 + hub.coxa_limb_forcing_vz_sum_4
-    carapace_gathered_forcing_wx_4 = hub.carapace_own_forcing_wx + hub.coxa_limb_forcing_wx_sum_4 + hub.carapacen5_forcing_turned_vz_2*hub.carapacen5_lowest_y - hub.carapacen5_forcing_turned_vy_2*hub.carapacen5_lowest_z
-    carapace_gathered_forcing_wy_4 = hub.carapace_own_forcing_wy + hub.coxa_limb_forcing_wy_sum_4 + hub.carapacen5_forcing_turned_vx_2*hub.carapacen5_lowest_z - hub.carapacen5_forcing_turned_vz_2*hub.carapacen5_lowest_x
-    carapace_gathered_forcing_wz_4 = hub.carapace_own_forcing_wz + hub.coxa_limb_forcing_wz_sum_4 + hub.carapacen5_forcing_turned_vy_2*hub.carapacen5_lowest_x - hub.carapacen5_forcing_turned_vx_2*hub.carapacen5_lowest_y
+    carapace_gathered_mass_wxwx_2 = hub.carapace_loaded_mass_wxwx + hub.coxa_limb_mass_wxwx_sum_2
+    carapace_gathered_mass_wxwy = hub.carapace_loaded_mass_wxwy + hub.coxa_limb_mass_wxwy_sum_2
+    carapace_gathered_mass_wxwz = hub.carapace_loaded_mass_wxwz + hub.coxa_limb_mass_wxwz_sum_2
+    carapace_gathered_mass_wywy_2 = hub.carapace_loaded_mass_wywy + hub.coxa_limb_mass_wywy_sum_2
+    carapace_gathered_mass_wywz = hub.carapace_loaded_mass_wywz + hub.coxa_limb_mass_wywz_sum_2
+    carapace_gathered_mass_wzwz_2 = hub.carapace_loaded_mass_wzwz + hub.coxa_limb_mass_wzwz_sum_2
+    carapace_gathered_forcing_vx_4 = hub.carapace_loaded_forcing_vx + hub.coxa_limb_forcing_vx_sum_4
+    carapace_gathered_forcing_vy_4 = hub.carapace_loaded_forcing_vy + hub.coxa_limb_forcing_vy_sum_4
+    carapace_gathered_forcing_vz_4 = hub.carapace_loaded_forcing_vz + hub.coxa_limb_forcing_vz_sum_4
+    carapace_gathered_forcing_wx_4 = hub.carapace_loaded_forcing_wx + hub.coxa_limb_forcing_wx_sum_4
+    carapace_gathered_forcing_wy_4 = hub.carapace_loaded_forcing_wy + hub.coxa_limb_forcing_wy_sum_4
+    carapace_gathered_forcing_wz_4 = hub.carapace_loaded_forcing_wz + hub.coxa_limb_forcing_wz_sum_4
     carapace_vx_per_pivot_2 = 1.0/carapace_gathered_mass_vxvx_2
     carapace_vx_gain_vy_2 = carapace_gathered_mass_vxvy*carapace_vx_per_pivot_2
     carapace_vx_gain_vz_2 = carapace_gathered_mass_vxvz*carapace_vx_per_pivot_2
@@ -3849,13 +3912,14 @@ cdef void attempt_hub_2(hub_Only hub) noexcept nogil:  # 313 operations
     hub.carapacen5_touching_next = carapacen5_touching_next
     hub.carapacen5_elastic = hub.carapacen5_stiffness*larger(hub.carapacen5_below + hub.carapacen5_reach*carapacen5_sinking, 0.0)
     carapacen5_drag_3 = hub.carapacen5_friction*larger(carapacen5_ground_z, 0.0)/carapacen5_slipping_2
-    carapacen5_drag_excess = fabs(hub.carapacen5_drag_2 - carapacen5_drag_3) - 0.25*carapacen5_drag_3
-    hub.hub_changes_term = if_positive(carapacen5_drag_excess, hub.world_early_2, 0.0) + fabs(carapacen5_touching_next - hub.carapacen5_touching)
+    carapacen5_drag_excess = hub.carapacen5_drag_2 - carapacen5_drag_3
+    carapacen5_off_law = if_positive(fabs(carapacen5_drag_excess) - 0.25*carapacen5_drag_3, if_positive(carapacen5_drag_excess, hub.world_early, hub.world_early_2), 0.0)
+    hub.hub_changes_term = carapacen5_off_law + fabs(carapacen5_touching_next - hub.carapacen5_touching)
     hub_spin_squared = carapace_wx_next*carapace_wx_next + carapace_wy_next*carapace_wy_next + carapace_wz_next*carapace_wz_next
     hub.hub_too_fast_term = if_positive(hub_spin_squared - hub.world_allowed_spin, 1.0, 0.0)
 
 
-cdef void attempt_legs_4(hub_Only hub, legs_Only limb) noexcept nogil:  # 513 operations
+cdef void attempt_legs_4(hub_Only hub, legs_Only limb) noexcept nogil:  # 515 operations
     cdef double coxa_mount_partial_at_mount_vx_3, coxa_mount_partial_at_mount_vy_3, coxa_mount_partial_at_mount_vz_3
     cdef double coxa_mount_partial_vx_3, coxa_mount_partial_vy_3, coxa_mount_partial_vz_3, coxa_mount_partial_wx_3
     cdef double coxa_mount_partial_wy_3, coxa_mount_partial_wz_3, coxa_u_solved_2, coxa_u_partial_2
@@ -3883,11 +3947,11 @@ cdef void attempt_legs_4(hub_Only hub, legs_Only limb) noexcept nogil:  # 513 op
     cdef double dactyl_stopped_next, knee_partial_at_mount_vx, knee_partial_at_mount_vy, knee_partial_at_mount_vz
     cdef double knee_partial_vx, knee_partial_vy, knee_partial_vz, knee_next_x, knee_next_y, knee_next_z, knee_sinking
     cdef double knee_push, knee_ground_x_2, knee_ground_y_2, knee_ground_z, knee_slipping_2, knee_touching_next
-    cdef double knee_drag_3, knee_drag_excess, foot_partial_at_mount_vy, foot_partial_at_mount_vz, foot_partial_vx
-    cdef double foot_partial_vy, foot_partial_vz, foot_next_x, foot_next_y, foot_next_z, foot_sinking, foot_push
-    cdef double foot_ground_x_2, foot_ground_y_2, foot_ground_z, foot_slipping_2, foot_touching_next, foot_drag_3
-    cdef double foot_drag_excess, legs_changes_term, legs_changes_term_2, legs_changes_term_3, legs_spin_squared
-    cdef double legs_spin_squared_2, legs_too_fast_term
+    cdef double knee_drag_3, knee_drag_excess, knee_off_law, foot_partial_at_mount_vy, foot_partial_at_mount_vz
+    cdef double foot_partial_vx, foot_partial_vy, foot_partial_vz, foot_next_x, foot_next_y, foot_next_z, foot_sinking
+    cdef double foot_push, foot_ground_x_2, foot_ground_y_2, foot_ground_z, foot_slipping_2, foot_touching_next
+    cdef double foot_drag_3, foot_drag_excess, foot_off_law, legs_changes_term, legs_changes_term_2
+    cdef double legs_changes_term_3, legs_spin_squared, legs_spin_squared_2, legs_too_fast_term
     cdef Py_ssize_t i
     for i in range(4):
         coxa_mount_partial_at_mount_vx_3 = hub.carapace_vx_solved_2 + hub.carapace_wy_solved_2*limb.coxa_offset_z[i] - hub.carapace_wz_free_rate_2*limb.coxa_offset_y[i]
@@ -4030,7 +4094,8 @@ cdef void attempt_legs_4(hub_Only hub, legs_Only limb) noexcept nogil:  # 513 op
         knee_touching_next = if_positive(knee_push, larger(limb.knee_touching[i], hub.world_early), 0.0)
         limb.knee_elastic[i] = limb.knee_stiffness[i]*larger(limb.knee_below[i] + limb.knee_reach[i]*knee_sinking, 0.0)
         knee_drag_3 = limb.knee_friction[i]*larger(knee_ground_z, 0.0)/knee_slipping_2
-        knee_drag_excess = fabs(limb.knee_drag_2[i] - knee_drag_3) - 0.25*knee_drag_3
+        knee_drag_excess = limb.knee_drag_2[i] - knee_drag_3
+        knee_off_law = if_positive(fabs(knee_drag_excess) - 0.25*knee_drag_3, if_positive(knee_drag_excess, hub.world_early, hub.world_early_2), 0.0)
         foot_partial_at_mount_vy = dactyl_mount_partial_at_mount_vy_3 + dactyl_mount_partial_wz_3*limb.foot_position_x[i]
         foot_partial_at_mount_vz = dactyl_mount_partial_vz_3 - dactyl_u_partial_2*limb.foot_position_x[i]
         foot_partial_vx = limb.dactyl_axes_xx[i]*dactyl_mount_partial_vx_3 + limb.dactyl_axes_xz[i]*foot_partial_at_mount_vz + foot_partial_at_mount_vy*limb.propodus_axes_xy[i]
@@ -4054,10 +4119,11 @@ cdef void attempt_legs_4(hub_Only hub, legs_Only limb) noexcept nogil:  # 513 op
         foot_touching_next = if_positive(foot_push, larger(limb.foot_touching[i], hub.world_early), 0.0)
         limb.foot_elastic[i] = limb.foot_stiffness[i]*larger(limb.foot_below[i] + limb.foot_reach[i]*foot_sinking, 0.0)
         foot_drag_3 = limb.foot_friction[i]*larger(foot_ground_z, 0.0)/foot_slipping_2
-        foot_drag_excess = fabs(limb.foot_drag_2[i] - foot_drag_3) - 0.25*foot_drag_3
+        foot_drag_excess = limb.foot_drag_2[i] - foot_drag_3
+        foot_off_law = if_positive(fabs(foot_drag_excess) - 0.25*foot_drag_3, if_positive(foot_drag_excess, hub.world_early, hub.world_early_2), 0.0)
         legs_changes_term = fabs(basis_stopped_next - limb.basis_stopped[i]) + fabs(carpus_stopped_next - limb.carpus_stopped[i]) + fabs(coxa_stopped_next - limb.coxa_stopped[i]) + fabs(merus_stopped_next - limb.merus_stopped[i])
-        legs_changes_term_2 = legs_changes_term + if_positive(knee_drag_excess, hub.world_early_2, 0.0) + fabs(dactyl_stopped_next - limb.dactyl_stopped[i]) + fabs(knee_touching_next - limb.knee_touching[i]) + fabs(propodus_stopped_next - limb.propodus_stopped[i])
-        legs_changes_term_3 = legs_changes_term_2 + if_positive(foot_drag_excess, hub.world_early_2, 0.0) + fabs(foot_touching_next - limb.foot_touching[i])
+        legs_changes_term_2 = knee_off_law + legs_changes_term + fabs(dactyl_stopped_next - limb.dactyl_stopped[i]) + fabs(knee_touching_next - limb.knee_touching[i]) + fabs(propodus_stopped_next - limb.propodus_stopped[i])
+        legs_changes_term_3 = foot_off_law + legs_changes_term_2 + fabs(foot_touching_next - limb.foot_touching[i])
         limb.legs_changes[i] = legs_changes_term_3
         legs_spin_squared = basis_u_next*basis_u_next + carpus_u_next*carpus_u_next + coxa_u_next*coxa_u_next + merus_u_next*merus_u_next
         legs_spin_squared_2 = legs_spin_squared + dactyl_u_next*dactyl_u_next + propodus_u_next*propodus_u_next
@@ -4184,7 +4250,7 @@ cdef void advance_hub_1(hub_Only hub) noexcept nogil:  # 258 operations
     hub.world_unsettled_steps_new = hub.world_unsettled_steps + if_positive(hub.world_again, 1.0, 0.0)
 
 
-cdef void advance_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 193 operations
+cdef void advance_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 211 operations
     cdef double coxa_u_actuator_2, coxa_u_mean, coxa_u_works_2, coxa_u_peak_new_2, basis_u_actuator_2, basis_u_mean
     cdef double basis_u_works_2, basis_u_peak_new_2, merus_u_actuator_2, merus_u_mean, merus_u_works_2
     cdef double merus_u_peak_new_2, carpus_u_actuator_2, carpus_u_mean, carpus_u_works_2, carpus_u_peak_new_2
@@ -4194,34 +4260,34 @@ cdef void advance_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 193 op
     cdef double legs_dissipated_term_3, legs_dissipated_term_4, legs_work_new, legs_positive_work_new
     cdef double legs_dissipated_new, knee_impulse_new, foot_impulse_new, coxa_u_trend_new, coxa_q_new
     cdef double basis_u_trend_new, basis_q_new, merus_u_trend_new, merus_q_new, carpus_u_trend_new, carpus_q_new
-    cdef double propodus_u_trend_new, propodus_q_new, dactyl_u_trend_new, dactyl_q_new, coxa_q_target_new_2
-    cdef double basis_q_target_new_2, merus_q_target_new_2, carpus_q_target_new_2, propodus_q_target_new_2
-    cdef double dactyl_q_target_new_2, foot_worst_miss_new_2
+    cdef double propodus_u_trend_new, propodus_q_new, dactyl_u_trend_new, dactyl_q_new, coxa_q_target_new
+    cdef double basis_q_target_new, merus_q_target_new, carpus_q_target_new, propodus_q_target_new, dactyl_q_target_new
+    cdef double foot_worst_miss_new_2
     cdef Py_ssize_t i
     for i in range(4):
-        coxa_u_actuator_2 = limb.coxa_u_constant[i] + limb.coxa_kp[i]*(limb.coxa_error_2[i] - limb.coxa_reach[i]*limb.coxa_u_next[i]) - limb.coxa_kd[i]*limb.coxa_u_next[i]
+        coxa_u_actuator_2 = limb.coxa_u_constant[i] + limb.coxa_kp[i]*(limb.coxa_error_2[i] + limb.coxa_reach[i]*(limb.coxa_steered[i] - limb.coxa_u_next[i])) - limb.coxa_kd[i]*limb.coxa_u_next[i]
         coxa_u_mean = 0.5*limb.coxa_u[i] + 0.5*limb.coxa_u_next[i]
-        coxa_u_works_2 = coxa_u_actuator_2*coxa_u_mean
+        coxa_u_works_2 = coxa_u_mean*(limb.coxa_u_constant[i] + limb.coxa_error_2[i]*limb.coxa_kp[i] - limb.coxa_kd[i]*limb.coxa_u_next[i])
         coxa_u_peak_new_2 = larger(limb.coxa_u_peak[i], fabs(coxa_u_actuator_2))
-        basis_u_actuator_2 = limb.basis_u_constant[i] + limb.basis_kp[i]*(limb.basis_error_2[i] - limb.basis_reach[i]*limb.basis_u_next[i]) - limb.basis_kd[i]*limb.basis_u_next[i]
+        basis_u_actuator_2 = limb.basis_u_constant[i] + limb.basis_kp[i]*(limb.basis_error_2[i] + limb.basis_reach[i]*(limb.basis_steered[i] - limb.basis_u_next[i])) - limb.basis_kd[i]*limb.basis_u_next[i]
         basis_u_mean = 0.5*limb.basis_u[i] + 0.5*limb.basis_u_next[i]
-        basis_u_works_2 = basis_u_actuator_2*basis_u_mean
+        basis_u_works_2 = basis_u_mean*(limb.basis_u_constant[i] + limb.basis_error_2[i]*limb.basis_kp[i] - limb.basis_kd[i]*limb.basis_u_next[i])
         basis_u_peak_new_2 = larger(limb.basis_u_peak[i], fabs(basis_u_actuator_2))
-        merus_u_actuator_2 = limb.merus_u_constant[i] + limb.merus_kp[i]*(limb.merus_error_2[i] - limb.merus_reach[i]*limb.merus_u_next[i]) - limb.merus_kd[i]*limb.merus_u_next[i]
+        merus_u_actuator_2 = limb.merus_u_constant[i] + limb.merus_kp[i]*(limb.merus_error_2[i] + limb.merus_reach[i]*(limb.merus_steered[i] - limb.merus_u_next[i])) - limb.merus_kd[i]*limb.merus_u_next[i]
         merus_u_mean = 0.5*limb.merus_u[i] + 0.5*limb.merus_u_next[i]
-        merus_u_works_2 = merus_u_actuator_2*merus_u_mean
+        merus_u_works_2 = merus_u_mean*(limb.merus_u_constant[i] + limb.merus_error_2[i]*limb.merus_kp[i] - limb.merus_kd[i]*limb.merus_u_next[i])
         merus_u_peak_new_2 = larger(limb.merus_u_peak[i], fabs(merus_u_actuator_2))
-        carpus_u_actuator_2 = limb.carpus_u_constant[i] + limb.carpus_kp[i]*(limb.carpus_error_2[i] - limb.carpus_reach[i]*limb.carpus_u_next[i]) - limb.carpus_kd[i]*limb.carpus_u_next[i]
+        carpus_u_actuator_2 = limb.carpus_u_constant[i] + limb.carpus_kp[i]*(limb.carpus_error_2[i] + limb.carpus_reach[i]*(limb.carpus_steered[i] - limb.carpus_u_next[i])) - limb.carpus_kd[i]*limb.carpus_u_next[i]
         carpus_u_mean = 0.5*limb.carpus_u[i] + 0.5*limb.carpus_u_next[i]
-        carpus_u_works_2 = carpus_u_actuator_2*carpus_u_mean
+        carpus_u_works_2 = carpus_u_mean*(limb.carpus_u_constant[i] + limb.carpus_error_2[i]*limb.carpus_kp[i] - limb.carpus_kd[i]*limb.carpus_u_next[i])
         carpus_u_peak_new_2 = larger(limb.carpus_u_peak[i], fabs(carpus_u_actuator_2))
-        propodus_u_actuator_2 = limb.propodus_u_constant[i] + limb.propodus_kp[i]*(limb.propodus_error_2[i] - limb.propodus_reach[i]*limb.propodus_u_next[i]) - limb.propodus_kd[i]*limb.propodus_u_next[i]
+        propodus_u_actuator_2 = limb.propodus_u_constant[i] + limb.propodus_kp[i]*(limb.propodus_error_2[i] + limb.propodus_reach[i]*(limb.propodus_steered[i] - limb.propodus_u_next[i])) - limb.propodus_kd[i]*limb.propodus_u_next[i]
         propodus_u_mean = 0.5*limb.propodus_u[i] + 0.5*limb.propodus_u_next[i]
-        propodus_u_works_2 = propodus_u_actuator_2*propodus_u_mean
+        propodus_u_works_2 = propodus_u_mean*(limb.propodus_u_constant[i] + limb.propodus_error_2[i]*limb.propodus_kp[i] - limb.propodus_kd[i]*limb.propodus_u_next[i])
         propodus_u_peak_new_2 = larger(limb.propodus_u_peak[i], fabs(propodus_u_actuator_2))
-        dactyl_u_actuator_2 = limb.dactyl_u_constant[i] + limb.dactyl_kp[i]*(limb.dactyl_error_2[i] - limb.dactyl_reach[i]*limb.dactyl_u_next[i]) - limb.dactyl_kd[i]*limb.dactyl_u_next[i]
+        dactyl_u_actuator_2 = limb.dactyl_u_constant[i] + limb.dactyl_kp[i]*(limb.dactyl_error_2[i] + limb.dactyl_reach[i]*(limb.dactyl_steered[i] - limb.dactyl_u_next[i])) - limb.dactyl_kd[i]*limb.dactyl_u_next[i]
         dactyl_u_mean = 0.5*limb.dactyl_u[i] + 0.5*limb.dactyl_u_next[i]
-        dactyl_u_works_2 = dactyl_u_actuator_2*dactyl_u_mean
+        dactyl_u_works_2 = dactyl_u_mean*(limb.dactyl_u_constant[i] + limb.dactyl_error_2[i]*limb.dactyl_kp[i] - limb.dactyl_kd[i]*limb.dactyl_u_next[i])
         dactyl_u_peak_new_2 = larger(limb.dactyl_u_peak[i], fabs(dactyl_u_actuator_2))
         knee_twice_power = limb.knee_ground_x_2[i]*(limb.knee_motion_vx[i] + limb.knee_next_x[i]) + limb.knee_ground_y_2[i]*(limb.knee_motion_vy[i] + limb.knee_next_y[i]) + (limb.knee_ground_z[i] - limb.knee_elastic[i])*(limb.knee_motion_vz[i] + limb.knee_next_z[i])
         foot_twice_power = limb.foot_ground_x_2[i]*(limb.foot_motion_vx[i] + limb.foot_next_x[i]) + limb.foot_ground_y_2[i]*(limb.foot_motion_vy[i] + limb.foot_next_y[i]) + (limb.foot_ground_z[i] - limb.foot_elastic[i])*(limb.foot_motion_vz[i] + limb.foot_next_z[i])
@@ -4248,12 +4314,12 @@ cdef void advance_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 193 op
         propodus_q_new = limb.propodus_q[i] + limb.propodus_u_next[i]*hub.world_span
         dactyl_u_trend_new = hub.world_per_calm_span*(limb.dactyl_u_next[i] - limb.dactyl_u[i])
         dactyl_q_new = limb.dactyl_q[i] + limb.dactyl_u_next[i]*hub.world_span
-        coxa_q_target_new_2 = smaller(larger(limb.coxa_q_target[i] + limb.coxa_steered[i]*hub.world_span, limb.coxa_lower[i]), limb.coxa_upper[i])
-        basis_q_target_new_2 = smaller(larger(limb.basis_q_target[i] + limb.basis_steered[i]*hub.world_span, limb.basis_lower[i]), limb.basis_upper[i])
-        merus_q_target_new_2 = smaller(larger(limb.merus_q_target[i] + limb.merus_steered[i]*hub.world_span, limb.merus_lower[i]), limb.merus_upper[i])
-        carpus_q_target_new_2 = smaller(larger(limb.carpus_q_target[i] + limb.carpus_steered[i]*hub.world_span, limb.carpus_lower[i]), limb.carpus_upper[i])
-        propodus_q_target_new_2 = smaller(larger(limb.propodus_q_target[i] + limb.propodus_steered[i]*hub.world_span, limb.propodus_lower[i]), limb.propodus_upper[i])
-        dactyl_q_target_new_2 = smaller(larger(limb.dactyl_q_target[i] + limb.dactyl_steered[i]*hub.world_span, limb.dactyl_lower[i]), limb.dactyl_upper[i])
+        coxa_q_target_new = limb.coxa_q_target[i] + limb.coxa_steered[i]*hub.world_span
+        basis_q_target_new = limb.basis_q_target[i] + limb.basis_steered[i]*hub.world_span
+        merus_q_target_new = limb.merus_q_target[i] + limb.merus_steered[i]*hub.world_span
+        carpus_q_target_new = limb.carpus_q_target[i] + limb.carpus_steered[i]*hub.world_span
+        propodus_q_target_new = limb.propodus_q_target[i] + limb.propodus_steered[i]*hub.world_span
+        dactyl_q_target_new = limb.dactyl_q_target[i] + limb.dactyl_steered[i]*hub.world_span
         foot_worst_miss_new_2 = larger(limb.foot_worst_miss[i], fabs(limb.foot_miss[i]))
         limb.coxa_u_torque[i] = coxa_u_actuator_2
         limb.coxa_u_peak[i] = coxa_u_peak_new_2
@@ -4290,12 +4356,12 @@ cdef void advance_legs_1(hub_Only hub, legs_Only limb) noexcept nogil:  # 193 op
         limb.dactyl_u_trend[i] = dactyl_u_trend_new
         limb.dactyl_q[i] = dactyl_q_new
         limb.dactyl_u[i] = limb.dactyl_u_next[i]
-        limb.coxa_q_target[i] = coxa_q_target_new_2
-        limb.basis_q_target[i] = basis_q_target_new_2
-        limb.merus_q_target[i] = merus_q_target_new_2
-        limb.carpus_q_target[i] = carpus_q_target_new_2
-        limb.propodus_q_target[i] = propodus_q_target_new_2
-        limb.dactyl_q_target[i] = dactyl_q_target_new_2
+        limb.coxa_q_target[i] = coxa_q_target_new
+        limb.basis_q_target[i] = basis_q_target_new
+        limb.merus_q_target[i] = merus_q_target_new
+        limb.carpus_q_target[i] = carpus_q_target_new
+        limb.propodus_q_target[i] = propodus_q_target_new
+        limb.dactyl_q_target[i] = dactyl_q_target_new
         limb.foot_worst_miss[i] = foot_worst_miss_new_2
 
 
@@ -4569,7 +4635,7 @@ cdef void run_accelerations(double* memory, const Py_ssize_t* groups) noexcept n
         solve_legs_1(hub, legs_blocks + block)
     for block in range((legs_lanes + 3) // 4):
         solve_legs_2(hub, legs_blocks + block)
-    add_lanes(&hub.coxa_limb_mass_vxvx_sum, legs_blocks.coxa_limb_mass_vxvx, 27, legs_lanes, sizeof(legs_Data))
+    accumulate(&hub.coxa_limb_mass_vxvx_sum, legs_blocks.coxa_limb_mass_vxvx, 27, legs_lanes, sizeof(legs_Data))
     solve_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         solve_legs_3(hub, legs_blocks + block)
@@ -4593,7 +4659,7 @@ cdef void run_inverse_dynamics(double* memory, const Py_ssize_t* groups) noexcep
         links_legs_1(hub, legs_blocks + block)
     for block in range((legs_lanes + 3) // 4):
         invert_legs_1(hub, legs_blocks + block)
-    add_lanes(&hub.coxa_limb_forcing_vx_sum_2, legs_blocks.coxa_limb_forcing_vx_2, 6, legs_lanes, sizeof(legs_Data))
+    accumulate(&hub.coxa_limb_forcing_vx_sum_2, legs_blocks.coxa_limb_forcing_vx_2, 6, legs_lanes, sizeof(legs_Data))
     invert_hub_1(hub)
 
 
@@ -4618,7 +4684,7 @@ cdef void run_rhs(double* memory, const Py_ssize_t* groups) noexcept nogil:
     laws_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         laws_legs_1(hub, legs_blocks + block)
-    add_lanes(&hub.coxa_limb_forcing_vx_sum_3, legs_blocks.coxa_limb_forcing_vx_3, 6, legs_lanes, sizeof(legs_Data))
+    accumulate(&hub.coxa_limb_forcing_vx_sum_3, legs_blocks.coxa_limb_forcing_vx_3, 6, legs_lanes, sizeof(legs_Data))
     laws_hub_2(hub)
     links_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
@@ -4627,7 +4693,7 @@ cdef void run_rhs(double* memory, const Py_ssize_t* groups) noexcept nogil:
         solve_legs_1(hub, legs_blocks + block)
     for block in range((legs_lanes + 3) // 4):
         solve_legs_2(hub, legs_blocks + block)
-    add_lanes(&hub.coxa_limb_mass_vxvx_sum, legs_blocks.coxa_limb_mass_vxvx, 27, legs_lanes, sizeof(legs_Data))
+    accumulate(&hub.coxa_limb_mass_vxvx_sum, legs_blocks.coxa_limb_mass_vxvx, 27, legs_lanes, sizeof(legs_Data))
     solve_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         solve_legs_3(hub, legs_blocks + block)
@@ -4678,11 +4744,11 @@ cdef void run_step(double* memory, const Py_ssize_t* groups) noexcept nogil:
                 attempt_legs_2(hub, legs_blocks + block)
             for block in range((legs_lanes + 3) // 4):
                 attempt_legs_3(hub, legs_blocks + block)
-            add_lanes(&hub.coxa_limb_mass_vxvx_sum_2, legs_blocks.coxa_limb_mass_vxvx_2, 27, legs_lanes, sizeof(legs_Data))
+            accumulate(&hub.coxa_limb_mass_vxvx_sum_2, legs_blocks.coxa_limb_mass_vxvx_2, 27, legs_lanes, sizeof(legs_Data))
             attempt_hub_2(hub)
             for block in range((legs_lanes + 3) // 4):
                 attempt_legs_4(hub, legs_blocks + block)
-            add_lanes(&hub.legs_changes_sum, legs_blocks.legs_changes, 2, legs_lanes, sizeof(legs_Data))
+            accumulate(&hub.legs_changes_sum, legs_blocks.legs_changes, 2, legs_lanes, sizeof(legs_Data))
             attempt_hub_3(hub)
             if not hub.world_again > 0.0:
                 break
@@ -4712,7 +4778,7 @@ cdef void run_observe(double* memory, const Py_ssize_t* groups) noexcept nogil:
     energies_hub_1(hub)
     for block in range((legs_lanes + 3) // 4):
         energies_legs_1(hub, legs_blocks + block)
-    add_lanes(&hub.legs_moment_x_sum, legs_blocks.legs_moment_x, 5, legs_lanes, sizeof(legs_Data))
+    accumulate(&hub.legs_moment_x_sum, legs_blocks.legs_moment_x, 5, legs_lanes, sizeof(legs_Data))
     energies_hub_2(hub)
 
 
@@ -4721,17 +4787,17 @@ PROGRAMS = {}
 OPERATIONS = {}
 FIELDS = {}
 PROGRAMS["setup"] = PyCapsule_New(<void*> run_setup, "symcrab.program", NULL)
-OPERATIONS["setup"] = {'hub': 13, 'legs': 269}
+OPERATIONS["setup"] = {'hub': 13, 'legs': 287}
 PROGRAMS["accelerations"] = PyCapsule_New(<void*> run_accelerations, "symcrab.program", NULL)
 OPERATIONS["accelerations"] = {'hub': 282, 'legs': 1545}
 PROGRAMS["inverse_dynamics"] = PyCapsule_New(<void*> run_inverse_dynamics, "symcrab.program", NULL)
 OPERATIONS["inverse_dynamics"] = {'hub': 125, 'legs': 802}
 PROGRAMS["rhs"] = PyCapsule_New(<void*> run_rhs, "symcrab.program", NULL)
-OPERATIONS["rhs"] = {'hub': 485, 'legs': 2788}
+OPERATIONS["rhs"] = {'hub': 485, 'legs': 2812}
 PROGRAMS["tidy"] = PyCapsule_New(<void*> run_tidy, "symcrab.program", NULL)
-OPERATIONS["tidy"] = {'hub': 25, 'legs': 26}
+OPERATIONS["tidy"] = {'hub': 25, 'legs': 14}
 PROGRAMS["step"] = PyCapsule_New(<void*> run_step, "symcrab.program", NULL)
-OPERATIONS["step"] = {'hub': 896, 'legs': 3812}
+OPERATIONS["step"] = {'hub': 897, 'legs': 3850}
 PROGRAMS["observe"] = PyCapsule_New(<void*> run_observe, "symcrab.program", NULL)
 OPERATIONS["observe"] = {'hub': 165, 'legs': 701}
 FIELDS["hub"] = """
@@ -4741,72 +4807,75 @@ FIELDS["hub"] = """
     carapacen5_slip_speed carapacen5_friction carapace_vx_constant carapace_vy_constant carapace_vz_constant
     carapace_wx_constant carapace_wy_constant carapace_wz_constant carapace_x carapace_y carapace_z carapace_qw
     carapace_qx carapace_qy carapace_qz carapace_vx carapace_vy carapace_vz carapace_wx carapace_wy carapace_wz
-    carapacen5_force_x carapacen5_force_y carapacen5_force_z carapacen5_slip hub_dissipated carapace_vx_torque
-    hub_work carapace_vy_torque carapace_vz_torque carapace_wx_torque carapace_wy_torque carapace_wz_torque
-    world_share carapace_wx_trend carapace_wy_trend carapace_wz_trend carapacen5_earlier_slip carapacen5_touching
-    carapace_vx_trend carapace_vy_trend carapace_vz_trend carapace_vx_rate carapace_vx_effort carapace_vx_coasting
-    carapace_vy_rate carapace_vy_effort carapace_vy_coasting carapace_vz_rate carapace_vz_effort
-    carapace_vz_coasting carapace_wx_rate carapace_wx_effort carapace_wx_coasting carapace_wy_rate
-    carapace_wy_effort carapace_wy_coasting carapace_wz_rate carapace_wz_effort carapace_wz_coasting world_time
-    carapacen5_impulse hub_positive_work carapace_x_rate carapace_y_rate carapace_z_rate carapace_qw_rate
-    carapace_qx_rate carapace_qy_rate carapace_qz_rate hub_dissipated_rate carapacen5_impulse_rate hub_work_rate
-    hub_positive_work_rate carapace_vx_peak carapace_vy_peak carapace_vz_peak carapace_wx_peak carapace_wy_peak
-    carapace_wz_peak world_left world_pass world_again world_pass_count world_unsettled_steps carapacen5_at_x
-    carapacen5_velocity_x carapacen5_at_y carapacen5_velocity_y carapacen5_at_z carapacen5_velocity_z
-    carapacen5_sunk world_mass_moment_x world_mass_moment_y world_mass_moment_z world_kinetic world_potential
-    coxa_limb_mass_vxvx_sum coxa_limb_mass_vxvy_sum coxa_limb_mass_vxvz_sum coxa_limb_mass_vxwx_sum
-    coxa_limb_mass_vxwy_sum coxa_limb_mass_vxwz_sum coxa_limb_mass_vyvy_sum coxa_limb_mass_vyvz_sum
-    coxa_limb_mass_vywx_sum coxa_limb_mass_vywy_sum coxa_limb_mass_vywz_sum coxa_limb_mass_vzvz_sum
-    coxa_limb_mass_vzwx_sum coxa_limb_mass_vzwy_sum coxa_limb_mass_vzwz_sum coxa_limb_mass_wxwx_sum
-    coxa_limb_mass_wxwy_sum coxa_limb_mass_wxwz_sum coxa_limb_mass_wywy_sum coxa_limb_mass_wywz_sum
-    coxa_limb_mass_wzwz_sum coxa_limb_forcing_vx_sum coxa_limb_forcing_vy_sum coxa_limb_forcing_vz_sum
-    coxa_limb_forcing_wx_sum coxa_limb_forcing_wy_sum coxa_limb_forcing_wz_sum coxa_limb_forcing_vx_sum_2
-    coxa_limb_forcing_vy_sum_2 coxa_limb_forcing_vz_sum_2 coxa_limb_forcing_wx_sum_2 coxa_limb_forcing_wy_sum_2
-    coxa_limb_forcing_wz_sum_2 coxa_limb_forcing_vx_sum_3 coxa_limb_forcing_vy_sum_3 coxa_limb_forcing_vz_sum_3
-    coxa_limb_forcing_wx_sum_3 coxa_limb_forcing_wy_sum_3 coxa_limb_forcing_wz_sum_3 coxa_limb_mass_vxvx_sum_2
-    coxa_limb_mass_vxvy_sum_2 coxa_limb_mass_vxvz_sum_2 coxa_limb_mass_vxwx_sum_2 coxa_limb_mass_vxwy_sum_2
-    coxa_limb_mass_vxwz_sum_2 coxa_limb_mass_vyvy_sum_2 coxa_limb_mass_vyvz_sum_2 coxa_limb_mass_vywx_sum_2
-    coxa_limb_mass_vywy_sum_2 coxa_limb_mass_vywz_sum_2 coxa_limb_mass_vzvz_sum_2 coxa_limb_mass_vzwx_sum_2
-    coxa_limb_mass_vzwy_sum_2 coxa_limb_mass_vzwz_sum_2 coxa_limb_mass_wxwx_sum_2 coxa_limb_mass_wxwy_sum_2
-    coxa_limb_mass_wxwz_sum_2 coxa_limb_mass_wywy_sum_2 coxa_limb_mass_wywz_sum_2 coxa_limb_mass_wzwz_sum_2
-    coxa_limb_forcing_vx_sum_4 coxa_limb_forcing_vy_sum_4 coxa_limb_forcing_vz_sum_4 coxa_limb_forcing_wx_sum_4
-    coxa_limb_forcing_wy_sum_4 coxa_limb_forcing_wz_sum_4 legs_changes_sum legs_too_fast_sum legs_moment_x_sum
-    legs_moment_y_sum legs_moment_z_sum legs_elastic_sum legs_twice_kinetic_sum carapace_gyric_wxwy
-    carapace_gyric_wyvz carapace_gyric_wzvy gait_relaxation gait_frequency gait_per_swing gait_per_fade
-    carapacen5_lag carapace_vx_coasting_new carapace_vy_coasting_new carapace_vz_coasting_new
-    carapace_wx_coasting_new carapace_wy_coasting_new carapace_wz_coasting_new carapace_attitude_xx
-    carapace_attitude_xy carapace_attitude_xz carapace_attitude_yx carapace_attitude_yy carapace_attitude_yz
-    carapace_attitude_zx carapace_attitude_zy carapace_attitude_zz carapace_spin_xx carapace_spin_xy
-    carapace_spin_xz carapace_spin_yy carapace_spin_yz carapace_spin_zz carapace_remainder_vx
-    carapace_remainder_vy carapace_remainder_vz carapace_own_forcing_vx carapace_own_forcing_vy
-    carapace_own_forcing_vz carapace_own_forcing_wx carapace_own_forcing_wy carapace_own_forcing_wz
-    carapace_wz_free_rate carapace_wy_solved carapace_wx_solved carapace_vz_solved carapace_vy_solved
-    carapace_vx_solved carapacen5_lowest_x carapacen5_lowest_y carapacen5_lowest_z carapacen5_motion_vx
-    carapacen5_motion_vy carapacen5_motion_vz carapacen5_depth gait_size gait_growth carapacen5_normal
-    carapacen5_slipping carapacen5_ground_x carapacen5_ground_y carapacen5_forcing_turned_vx
-    carapacen5_forcing_turned_vy carapacen5_forcing_turned_vz carapace_x_rate_new carapace_y_rate_new
-    carapace_z_rate_new carapace_qw_rate_new carapace_qx_rate_new carapace_qy_rate_new carapace_qz_rate_new
-    hub_dissipated_term hub_work_term_2 hub_positive_work_term_2 carapace_unit_w carapace_unit_x carapace_unit_y
-    carapace_unit_z carapace_vx_peak_new carapace_vy_peak_new carapace_vz_peak_new carapace_wx_peak_new
-    carapace_wy_peak_new carapace_wz_peak_new world_half_span carapace_wx_coasting_new_2 carapace_wy_coasting_new_2
-    carapace_wz_coasting_new_2 carapacen5_slip_new carapacen5_earlier_slip_new world_span carapacen5_below
-    world_per_span carapacen5_closing carapacen5_reach carapacen5_drag_2 carapacen5_mass_turned_vxvx
-    carapacen5_mass_turned_vxvy carapacen5_mass_turned_vxvz carapacen5_mass_turned_vyvy carapacen5_mass_turned_vyvz
-    carapacen5_mass_turned_vzvz carapacen5_mass_half_vxwx carapacen5_mass_half_vxwy carapacen5_mass_half_vxwz
-    carapacen5_mass_half_vywx carapacen5_mass_half_vywy carapacen5_mass_half_vywz carapacen5_mass_half_vzwx
-    carapacen5_mass_half_vzwy carapacen5_mass_half_vzwz carapacen5_forcing_turned_vx_2
-    carapacen5_forcing_turned_vy_2 carapacen5_forcing_turned_vz_2 world_early world_early_2 world_allowed_spin
-    world_early_3 world_early_4 world_pass_new carapace_wz_free_rate_2 carapace_wy_solved_2 carapace_wx_solved_2
-    carapace_vz_solved_2 carapace_vy_solved_2 carapace_vx_solved_2 carapace_vx_next carapace_vy_next
-    carapace_vz_next carapace_wx_next carapace_wy_next carapace_wz_next carapacen5_next_x carapacen5_next_y
-    carapacen5_next_z carapacen5_ground_x_2 carapacen5_ground_y_2 carapacen5_ground_z carapacen5_slipping_2
-    carapacen5_touching_next carapacen5_elastic hub_changes_term hub_too_fast_term carapace_vx_peak_new_2
-    carapace_vy_peak_new_2 carapace_vz_peak_new_2 carapace_wx_peak_new_2 carapace_wy_peak_new_2
-    carapace_wz_peak_new_2 hub_work_new hub_positive_work_new hub_dissipated_new carapacen5_impulse_new
-    world_per_calm_span carapace_vx_trend_new carapace_vy_trend_new carapace_vz_trend_new carapace_wx_trend_new
-    carapace_wy_trend_new carapace_wz_trend_new carapace_unit_w_2 carapace_unit_x_2 carapace_unit_y_2
-    carapace_unit_z_2 carapace_x_new carapace_y_new carapace_z_new carapace_vx_new carapace_vy_new
-    carapace_vz_new world_time_new world_left_new world_pass_count_new world_unsettled_steps_new
+    carapacen5_force_x carapacen5_force_y carapacen5_force_z carapacen5_slip hub_dissipated carapacen5_impulse
+    carapace_vx_torque hub_work hub_positive_work carapace_vy_torque carapace_vz_torque carapace_wx_torque
+    carapace_wy_torque carapace_wz_torque world_share carapace_wx_trend carapace_wy_trend carapace_wz_trend
+    carapacen5_earlier_slip carapacen5_touching carapace_vx_trend carapace_vy_trend carapace_vz_trend
+    carapace_vx_rate carapace_vx_effort carapace_vx_coasting carapace_vy_rate carapace_vy_effort
+    carapace_vy_coasting carapace_vz_rate carapace_vz_effort carapace_vz_coasting carapace_wx_rate
+    carapace_wx_effort carapace_wx_coasting carapace_wy_rate carapace_wy_effort carapace_wy_coasting
+    carapace_wz_rate carapace_wz_effort carapace_wz_coasting world_time carapace_x_rate carapace_y_rate
+    carapace_z_rate carapace_qw_rate carapace_qx_rate carapace_qy_rate carapace_qz_rate hub_dissipated_rate
+    carapacen5_impulse_rate hub_work_rate hub_positive_work_rate carapace_vx_peak carapace_vy_peak
+    carapace_vz_peak carapace_wx_peak carapace_wy_peak carapace_wz_peak world_left world_pass world_again
+    world_pass_count world_unsettled_steps carapacen5_at_x carapacen5_velocity_x carapacen5_at_y
+    carapacen5_velocity_y carapacen5_at_z carapacen5_velocity_z carapacen5_sunk world_mass_moment_x
+    world_mass_moment_y world_mass_moment_z world_kinetic world_potential coxa_limb_mass_vxvx_sum
+    coxa_limb_mass_vxvy_sum coxa_limb_mass_vxvz_sum coxa_limb_mass_vxwx_sum coxa_limb_mass_vxwy_sum
+    coxa_limb_mass_vxwz_sum coxa_limb_mass_vyvy_sum coxa_limb_mass_vyvz_sum coxa_limb_mass_vywx_sum
+    coxa_limb_mass_vywy_sum coxa_limb_mass_vywz_sum coxa_limb_mass_vzvz_sum coxa_limb_mass_vzwx_sum
+    coxa_limb_mass_vzwy_sum coxa_limb_mass_vzwz_sum coxa_limb_mass_wxwx_sum coxa_limb_mass_wxwy_sum
+    coxa_limb_mass_wxwz_sum coxa_limb_mass_wywy_sum coxa_limb_mass_wywz_sum coxa_limb_mass_wzwz_sum
+    coxa_limb_forcing_vx_sum coxa_limb_forcing_vy_sum coxa_limb_forcing_vz_sum coxa_limb_forcing_wx_sum
+    coxa_limb_forcing_wy_sum coxa_limb_forcing_wz_sum coxa_limb_forcing_vx_sum_2 coxa_limb_forcing_vy_sum_2
+    coxa_limb_forcing_vz_sum_2 coxa_limb_forcing_wx_sum_2 coxa_limb_forcing_wy_sum_2 coxa_limb_forcing_wz_sum_2
+    coxa_limb_forcing_vx_sum_3 coxa_limb_forcing_vy_sum_3 coxa_limb_forcing_vz_sum_3 coxa_limb_forcing_wx_sum_3
+    coxa_limb_forcing_wy_sum_3 coxa_limb_forcing_wz_sum_3 coxa_limb_mass_vxvx_sum_2 coxa_limb_mass_vxvy_sum_2
+    coxa_limb_mass_vxvz_sum_2 coxa_limb_mass_vxwx_sum_2 coxa_limb_mass_vxwy_sum_2 coxa_limb_mass_vxwz_sum_2
+    coxa_limb_mass_vyvy_sum_2 coxa_limb_mass_vyvz_sum_2 coxa_limb_mass_vywx_sum_2 coxa_limb_mass_vywy_sum_2
+    coxa_limb_mass_vywz_sum_2 coxa_limb_mass_vzvz_sum_2 coxa_limb_mass_vzwx_sum_2 coxa_limb_mass_vzwy_sum_2
+    coxa_limb_mass_vzwz_sum_2 coxa_limb_mass_wxwx_sum_2 coxa_limb_mass_wxwy_sum_2 coxa_limb_mass_wxwz_sum_2
+    coxa_limb_mass_wywy_sum_2 coxa_limb_mass_wywz_sum_2 coxa_limb_mass_wzwz_sum_2 coxa_limb_forcing_vx_sum_4
+    coxa_limb_forcing_vy_sum_4 coxa_limb_forcing_vz_sum_4 coxa_limb_forcing_wx_sum_4 coxa_limb_forcing_wy_sum_4
+    coxa_limb_forcing_wz_sum_4 legs_changes_sum legs_too_fast_sum legs_moment_x_sum legs_moment_y_sum
+    legs_moment_z_sum legs_elastic_sum legs_twice_kinetic_sum carapace_gyric_wxwy carapace_gyric_wyvz
+    carapace_gyric_wzvy gait_relaxation gait_frequency gait_per_swing gait_per_fade carapacen5_lag
+    carapace_vx_coasting_new carapace_vy_coasting_new carapace_vz_coasting_new carapace_wx_coasting_new
+    carapace_wy_coasting_new carapace_wz_coasting_new carapace_attitude_xx carapace_attitude_xy
+    carapace_attitude_xz carapace_attitude_yx carapace_attitude_yy carapace_attitude_yz carapace_attitude_zx
+    carapace_attitude_zy carapace_attitude_zz carapace_spin_xx carapace_spin_xy carapace_spin_xz carapace_spin_yy
+    carapace_spin_yz carapace_spin_zz carapace_remainder_vx carapace_remainder_vy carapace_remainder_vz
+    carapace_own_forcing_vx carapace_own_forcing_vy carapace_own_forcing_vz carapace_own_forcing_wx
+    carapace_own_forcing_wy carapace_own_forcing_wz carapace_wz_free_rate carapace_wy_solved carapace_wx_solved
+    carapace_vz_solved carapace_vy_solved carapace_vx_solved carapacen5_lowest_x carapacen5_lowest_y
+    carapacen5_lowest_z carapacen5_motion_vx carapacen5_motion_vy carapacen5_motion_vz carapacen5_depth gait_size
+    gait_growth carapacen5_normal carapacen5_slipping carapacen5_ground_x carapacen5_ground_y
+    carapacen5_forcing_turned_vx carapacen5_forcing_turned_vy carapacen5_forcing_turned_vz
+    carapace_ground_forcing_wx carapace_ground_forcing_wy carapace_ground_forcing_wz carapace_x_rate_new
+    carapace_y_rate_new carapace_z_rate_new carapace_qw_rate_new carapace_qx_rate_new carapace_qy_rate_new
+    carapace_qz_rate_new hub_dissipated_term hub_work_term_2 hub_positive_work_term_2 carapace_unit_w
+    carapace_unit_x carapace_unit_y carapace_unit_z carapace_vx_peak_new carapace_vy_peak_new carapace_vz_peak_new
+    carapace_wx_peak_new carapace_wy_peak_new carapace_wz_peak_new world_half_span carapace_wx_coasting_new_2
+    carapace_wy_coasting_new_2 carapace_wz_coasting_new_2 carapacen5_slip_new carapacen5_earlier_slip_new
+    world_span carapacen5_below world_per_span carapacen5_closing carapacen5_reach carapacen5_drag_2
+    carapacen5_mass_turned_vxvy carapacen5_mass_turned_vxvz carapacen5_mass_turned_vyvz carapacen5_mass_half_vxwx
+    carapacen5_mass_half_vxwy carapacen5_mass_half_vxwz carapacen5_mass_half_vywx carapacen5_mass_half_vywy
+    carapacen5_mass_half_vywz carapacen5_mass_half_vzwx carapacen5_mass_half_vzwy carapacen5_mass_half_vzwz
+    carapace_loaded_mass_vxvx carapace_loaded_mass_vyvy carapace_loaded_mass_vzvz carapace_loaded_mass_wxwx
+    carapace_loaded_mass_wxwy carapace_loaded_mass_wxwz carapace_loaded_mass_wywy carapace_loaded_mass_wywz
+    carapace_loaded_mass_wzwz carapace_loaded_forcing_vx carapace_loaded_forcing_vy carapace_loaded_forcing_vz
+    carapace_loaded_forcing_wx carapace_loaded_forcing_wy carapace_loaded_forcing_wz world_early world_early_2
+    world_allowed_spin world_early_3 world_early_4 world_pass_new carapace_wz_free_rate_2 carapace_wy_solved_2
+    carapace_wx_solved_2 carapace_vz_solved_2 carapace_vy_solved_2 carapace_vx_solved_2 carapace_vx_next
+    carapace_vy_next carapace_vz_next carapace_wx_next carapace_wy_next carapace_wz_next carapacen5_next_x
+    carapacen5_next_y carapacen5_next_z carapacen5_ground_x_2 carapacen5_ground_y_2 carapacen5_ground_z
+    carapacen5_slipping_2 carapacen5_touching_next carapacen5_elastic hub_changes_term hub_too_fast_term
+    carapace_vx_peak_new_2 carapace_vy_peak_new_2 carapace_vz_peak_new_2 carapace_wx_peak_new_2
+    carapace_wy_peak_new_2 carapace_wz_peak_new_2 hub_work_new hub_positive_work_new hub_dissipated_new
+    carapacen5_impulse_new world_per_calm_span carapace_vx_trend_new carapace_vy_trend_new carapace_vz_trend_new
+    carapace_wx_trend_new carapace_wy_trend_new carapace_wz_trend_new carapace_unit_w_2 carapace_unit_x_2
+    carapace_unit_y_2 carapace_unit_z_2 carapace_x_new carapace_y_new carapace_z_new carapace_vx_new
+    carapace_vy_new carapace_vz_new world_time_new world_left_new world_pass_count_new world_unsettled_steps_new
     carapacen5_moving_vx carapacen5_moving_vy carapacen5_moving_vz carapacen5_at_x_new carapacen5_at_y_new
     carapacen5_at_z_new carapace_moment_x carapace_moment_y carapace_moment_z carapace_twice_kinetic
     hub_elastic_term
@@ -4820,9 +4889,9 @@ FIELDS["legs"] = """
     propodus_mass propodus_center_x propodus_inertia_xx propodus_inertia_yy propodus_inertia_zz dactyl_mass
     dactyl_center_x dactyl_inertia_xx dactyl_inertia_yy dactyl_inertia_zz knee_position_x knee_radius
     foot_position_x coxa_q_rest basis_q_rest merus_q_rest carpus_q_rest propodus_q_rest dactyl_q_rest foot_phase
-    foot_ahead_x foot_ahead_y foot_ahead_z foot_up_x foot_up_y foot_up_z coxa_upper coxa_lower basis_upper
-    basis_lower merus_upper merus_lower carpus_upper carpus_lower propodus_upper propodus_lower dactyl_upper
-    dactyl_lower knee_stiffness knee_damping knee_slip_speed knee_friction foot_stiffness foot_damping
+    foot_ahead_x foot_ahead_y foot_ahead_z foot_up_x foot_up_y foot_up_z coxa_lower coxa_upper basis_lower
+    basis_upper merus_lower merus_upper carpus_lower carpus_upper propodus_lower propodus_upper dactyl_lower
+    dactyl_upper knee_stiffness knee_damping knee_slip_speed knee_friction foot_stiffness foot_damping
     foot_slip_speed foot_friction coxa_u_constant coxa_kp coxa_kd coxa_damping coxa_stop_stiffness
     coxa_stop_damping basis_u_constant basis_kp basis_kd basis_damping basis_stop_stiffness basis_stop_damping
     merus_u_constant merus_kp merus_kd merus_damping merus_stop_stiffness merus_stop_damping carpus_u_constant
@@ -4831,14 +4900,14 @@ FIELDS["legs"] = """
     dactyl_kd dactyl_damping dactyl_stop_stiffness dactyl_stop_damping coxa_q coxa_u basis_q basis_u merus_q
     merus_u carpus_q carpus_u propodus_q propodus_u dactyl_q dactyl_u coxa_q_target basis_q_target
     merus_q_target carpus_q_target propodus_q_target dactyl_q_target knee_force_x knee_force_y knee_force_z
-    knee_slip legs_dissipated foot_force_x foot_force_y foot_force_z foot_slip coxa_u_torque legs_work
-    basis_u_torque merus_u_torque carpus_u_torque propodus_u_torque dactyl_u_torque coxa_u_trend basis_u_trend
-    merus_u_trend carpus_u_trend propodus_u_trend dactyl_u_trend knee_earlier_slip foot_earlier_slip
-    knee_touching foot_touching coxa_stopped basis_stopped merus_stopped carpus_stopped propodus_stopped
-    dactyl_stopped coxa_u_rate coxa_u_effort coxa_u_coasting basis_u_rate basis_u_effort basis_u_coasting
-    merus_u_rate merus_u_effort merus_u_coasting carpus_u_rate carpus_u_effort carpus_u_coasting propodus_u_rate
-    propodus_u_effort propodus_u_coasting dactyl_u_rate dactyl_u_effort dactyl_u_coasting knee_impulse
-    foot_impulse legs_positive_work coxa_q_rate coxa_q_target_rate basis_q_rate basis_q_target_rate merus_q_rate
+    knee_slip legs_dissipated knee_impulse foot_force_x foot_force_y foot_force_z foot_slip foot_impulse
+    coxa_u_torque legs_work legs_positive_work basis_u_torque merus_u_torque carpus_u_torque propodus_u_torque
+    dactyl_u_torque coxa_u_trend basis_u_trend merus_u_trend carpus_u_trend propodus_u_trend dactyl_u_trend
+    knee_earlier_slip foot_earlier_slip knee_touching foot_touching coxa_stopped basis_stopped merus_stopped
+    carpus_stopped propodus_stopped dactyl_stopped coxa_u_rate coxa_u_effort coxa_u_coasting basis_u_rate
+    basis_u_effort basis_u_coasting merus_u_rate merus_u_effort merus_u_coasting carpus_u_rate carpus_u_effort
+    carpus_u_coasting propodus_u_rate propodus_u_effort propodus_u_coasting dactyl_u_rate dactyl_u_effort
+    dactyl_u_coasting coxa_q_rate coxa_q_target_rate basis_q_rate basis_q_target_rate merus_q_rate
     merus_q_target_rate carpus_q_rate carpus_q_target_rate propodus_q_rate propodus_q_target_rate dactyl_q_rate
     dactyl_q_target_rate legs_dissipated_rate knee_impulse_rate foot_impulse_rate legs_work_rate
     legs_positive_work_rate foot_off_path coxa_u_peak basis_u_peak merus_u_peak carpus_u_peak propodus_u_peak
@@ -4868,7 +4937,8 @@ FIELDS["legs"] = """
     propodus_gyric_wxwy propodus_gyric_wyvz propodus_gyric_wzvy dactyl_own_mass_vywz dactyl_own_mass_vzwy
     dactyl_own_mass_wywy dactyl_own_mass_wzwz dactyl_gyric_wxwy dactyl_gyric_wyvz dactyl_gyric_wzvy
     dactyl_u_per_pivot dactyl_u_gain_vz dactyl_left_mass_vzvz propodus_gathered_mass_vyvy foot_home_x foot_home_y
-    foot_home_z foot_first_turn coxa_middle basis_middle merus_middle carpus_middle propodus_middle
+    foot_home_z foot_first_turn coxa_least_weight basis_least_weight merus_least_weight carpus_least_weight
+    propodus_least_weight dactyl_least_weight coxa_middle basis_middle merus_middle carpus_middle propodus_middle
     dactyl_middle knee_lag foot_lag coxa_lag coxa_lag_2 basis_lag basis_lag_2 merus_lag merus_lag_2 carpus_lag
     carpus_lag_2 propodus_lag propodus_lag_2 dactyl_lag dactyl_lag_2 coxa_turn_xx coxa_turn_xy coxa_turn_yx
     coxa_turn_yy basis_cos basis_sin merus_cos merus_sin carpus_cos carpus_sin propodus_cos propodus_sin
@@ -4907,39 +4977,42 @@ FIELDS["legs"] = """
     dactyl_mount_motion_wz dactyl_motion_wy knee_lowest_x knee_lowest_y knee_lowest_z knee_motion_vx
     knee_motion_vy knee_motion_vz knee_depth foot_motion_vx foot_motion_vy foot_motion_vz foot_depth foot_miss
     coxa_steered basis_steered merus_steered carpus_steered propodus_steered dactyl_steered knee_below
-    knee_closing knee_reach knee_drag_2 knee_mass_turned_vxvx knee_mass_turned_vxvy knee_mass_turned_vxvz
-    knee_mass_turned_vyvy knee_mass_turned_vyvz knee_mass_turned_vzvz knee_mass_half_vxwx knee_mass_half_vxwy
-    knee_mass_half_vxwz knee_mass_half_vywx knee_mass_half_vywy knee_mass_half_vywz knee_mass_half_vzwx
-    knee_mass_half_vzwy knee_mass_half_vzwz knee_forcing_turned_vx_2 knee_forcing_turned_vy_2
-    knee_forcing_turned_vz_2 foot_below foot_closing foot_reach foot_drag_2 coxa_reach coxa_error_2 coxa_below
-    coxa_closing coxa_reach_2 basis_reach basis_error_2 basis_below basis_closing basis_reach_2 merus_reach
-    merus_error_2 merus_below merus_closing merus_reach_2 carpus_reach carpus_error_2 carpus_below
-    carpus_closing carpus_reach_2 propodus_reach propodus_error_2 propodus_reach_2 dactyl_reach dactyl_error_2
-    dactyl_reach_2 dactyl_u_gain_vx dactyl_u_gain_vy dactyl_u_gain_vz_2 dactyl_u_gain_wy_2 dactyl_u_gain_wz
-    dactyl_u_free_rate_2 propodus_u_gain_vx propodus_u_gain_vy_2 propodus_u_gain_vz propodus_u_gain_wx_2
-    propodus_u_gain_wy propodus_u_gain_wz_2 propodus_u_free_rate_2 propodus_left_mass_vxvy propodus_left_mass_vxvz
-    propodus_left_mass_vxwx propodus_left_mass_vxwy propodus_left_mass_vxwz propodus_left_mass_vyvy_2
-    propodus_left_mass_vyvz propodus_left_mass_vywx_2 propodus_left_mass_vywy propodus_left_mass_vywz
-    propodus_left_mass_vzvz propodus_left_mass_vzwx propodus_left_mass_vzwy propodus_left_mass_vzwz
-    propodus_left_mass_wxwx_2 propodus_left_mass_wxwy propodus_left_mass_wxwz propodus_left_mass_wywy
-    propodus_left_mass_wywz propodus_left_mass_wzwz propodus_left_forcing_vx propodus_left_forcing_vy_2
-    propodus_left_forcing_vz propodus_left_forcing_wx_2 propodus_left_forcing_wy propodus_left_forcing_wz
-    propodus_mass_half_vxvx_2 propodus_mass_half_vxvy_2 carpus_u_gain_vx_2 carpus_u_gain_vy_2 carpus_u_gain_vz_2
-    carpus_u_gain_wx_2 carpus_u_gain_wy_2 carpus_u_gain_wz_2 carpus_u_free_rate_2 merus_u_gain_vx_2
-    merus_u_gain_vy_2 merus_u_gain_vz_2 merus_u_gain_wx_2 merus_u_gain_wy_2 merus_u_gain_wz_2 merus_u_free_rate_2
-    merus_left_mass_vzvz_2 merus_left_forcing_vx_2 merus_left_forcing_vy_2 merus_left_forcing_vz_2
-    merus_left_forcing_wx_2 merus_left_forcing_wy_2 merus_left_forcing_wz merus_mass_half_vzvx_2
-    merus_mass_half_vzvy_2 merus_mass_half_vzwx_2 merus_mass_turned_vxvx_2 merus_mass_turned_vxvy_2
-    merus_mass_turned_vxwx_2 merus_mass_turned_vyvy_2 merus_mass_turned_vywx_2 merus_mass_turned_wxwx_2
+    knee_closing knee_reach knee_drag_2 knee_mass_turned_vxvy knee_mass_turned_vxvz knee_mass_turned_vyvz
+    knee_mass_half_vxwx knee_mass_half_vxwy knee_mass_half_vxwz knee_mass_half_vywx knee_mass_half_vywy
+    knee_mass_half_vzwx knee_mass_half_vzwz merus_loaded_mass_vxvx merus_loaded_mass_vyvy merus_loaded_mass_vywz
+    merus_loaded_mass_vzvz merus_loaded_mass_vzwy merus_loaded_mass_wxwx merus_loaded_mass_wxwy
+    merus_loaded_mass_wxwz merus_loaded_mass_wywy merus_loaded_mass_wywz merus_loaded_mass_wzwz
+    merus_loaded_forcing_vx merus_loaded_forcing_vy merus_loaded_forcing_vz merus_loaded_forcing_wx
+    merus_loaded_forcing_wy merus_loaded_forcing_wz foot_below foot_closing foot_reach foot_drag_2 coxa_reach
+    coxa_error_2 coxa_below coxa_closing coxa_reach_2 basis_reach basis_error_2 basis_below basis_closing
+    basis_reach_2 merus_reach merus_error_2 merus_below merus_closing merus_reach_2 carpus_reach carpus_error_2
+    carpus_below carpus_closing carpus_reach_2 propodus_reach propodus_error_2 propodus_reach_2 dactyl_reach
+    dactyl_error_2 dactyl_reach_2 dactyl_u_gain_vx dactyl_u_gain_vy dactyl_u_gain_vz_2 dactyl_u_gain_wy_2
+    dactyl_u_gain_wz dactyl_u_free_rate_2 propodus_gathered_mass_wywy_2 propodus_gathered_mass_wywz
+    propodus_gathered_forcing_vx_3 propodus_gathered_forcing_vy_3 propodus_gathered_forcing_vz_3
+    propodus_gathered_forcing_wx_3 propodus_gathered_forcing_wy_4 propodus_u_inertia propodus_u_gain_vx
+    propodus_u_gain_vy_2 propodus_u_gain_vz propodus_u_gain_wx_2 propodus_u_gain_wy propodus_u_gain_wz_2
+    propodus_u_load propodus_u_driving_2 propodus_u_free_rate_2 propodus_left_mass_vxvx propodus_left_mass_vxvy
+    propodus_left_mass_vxvz propodus_left_mass_vxwx propodus_left_mass_vxwy propodus_left_mass_vxwz
+    propodus_left_mass_vyvy_2 propodus_left_mass_vyvz propodus_left_mass_vywx_2 propodus_left_mass_vywy
+    propodus_left_mass_vywz propodus_left_mass_vzvz propodus_left_mass_vzwx propodus_left_mass_vzwy
+    propodus_left_mass_vzwz propodus_left_mass_wxwx_2 propodus_left_mass_wxwy carpus_u_gain_vx_2 carpus_u_gain_vy_2
+    carpus_u_gain_vz_2 carpus_u_gain_wx_2 carpus_u_gain_wy_2 carpus_u_gain_wz_2 carpus_u_free_rate_2
+    merus_u_gain_vx_2 merus_u_gain_vy_2 merus_u_gain_vz_2 merus_u_gain_wx_2 merus_u_gain_wy_2 merus_u_gain_wz_2
+    merus_u_free_rate_2 merus_left_mass_vzvz_2 merus_left_mass_vzwz merus_left_mass_wzwz merus_left_forcing_vx_2
+    merus_left_forcing_vy_2 merus_left_forcing_vz_2 merus_left_forcing_wx_2 merus_left_forcing_wy_2
+    merus_left_forcing_wz merus_mass_half_vzvx_2 merus_mass_half_vzvy_2 merus_mass_half_vzwx_2
+    merus_mass_half_vzwy_3 merus_mass_half_wzvy merus_mass_half_wzwx merus_mass_half_wzwy merus_mass_turned_vxvx_2
+    merus_mass_turned_vxvy_2 merus_mass_turned_vxwx_2 merus_mass_turned_vyvy_2 merus_mass_turned_vywx_2
+    merus_mass_turned_vywy_2 merus_mass_turned_wxwx_2 merus_mass_turned_wxwy_2 merus_mass_turned_wywy_2
     merus_mass_half_vxwy_4 merus_mass_half_vxwz_2 merus_mass_half_vywy_4 merus_mass_half_vywz_2
-    merus_mass_half_vzwy_4 merus_mass_half_vzwz_2 merus_mass_half_wxwy_4 merus_mass_half_wxwz_2
-    merus_mass_half_wywy_4 merus_mass_half_wywz_2 merus_mass_half_wzwz merus_forcing_turned_vx_4 basis_u_gain_vx_2
-    basis_u_gain_vy_2 basis_u_gain_vz_2 basis_u_gain_wx_2 basis_u_gain_wy_2 basis_u_gain_wz_2 basis_u_free_rate_2
-    coxa_u_gain_vx_2 coxa_u_gain_vy_2 coxa_u_gain_vz_2 coxa_u_gain_wx_2 coxa_u_gain_wy_2 coxa_u_gain_wz_2
-    coxa_u_free_rate_2 coxa_u_next coxa_u_stop_loss basis_u_next basis_u_stop_loss merus_u_next merus_u_stop_loss
-    carpus_u_next carpus_u_stop_loss propodus_u_next propodus_u_stop_loss dactyl_u_next dactyl_u_stop_loss
-    knee_next_x knee_next_y knee_next_z knee_ground_x_2 knee_ground_y_2 knee_ground_z knee_elastic foot_next_x
-    foot_next_y foot_next_z foot_ground_x_2 foot_ground_y_2 foot_ground_z foot_elastic
+    merus_mass_half_vzwy_4 basis_u_gain_vx_2 basis_u_gain_vy_2 basis_u_gain_vz_2 basis_u_gain_wx_2
+    basis_u_gain_wy_2 basis_u_gain_wz_2 basis_u_free_rate_2 coxa_u_gain_vx_2 coxa_u_gain_vy_2 coxa_u_gain_vz_2
+    coxa_u_gain_wx_2 coxa_u_gain_wy_2 coxa_u_gain_wz_2 coxa_u_free_rate_2 coxa_u_next coxa_u_stop_loss
+    basis_u_next basis_u_stop_loss merus_u_next merus_u_stop_loss carpus_u_next carpus_u_stop_loss
+    propodus_u_next propodus_u_stop_loss dactyl_u_next dactyl_u_stop_loss knee_next_x knee_next_y knee_next_z
+    knee_ground_x_2 knee_ground_y_2 knee_ground_z knee_elastic foot_next_x foot_next_y foot_next_z
+    foot_ground_x_2 foot_ground_y_2 foot_ground_z foot_elastic
 """.split()
 PARAMETERS = """
     world_step coxa_offset_x coxa_offset_y coxa_offset_z coxa_mount_x_x coxa_mount_x_y coxa_mount_y_x
@@ -4952,9 +5025,9 @@ PARAMETERS = """
     dactyl_mass dactyl_center_x dactyl_inertia_xx dactyl_inertia_yy dactyl_inertia_zz carapacen5_spread_xx
     carapacen5_spread_yy carapacen5_spread_zz knee_position_x knee_radius foot_position_x gait_period coxa_q_rest
     basis_q_rest merus_q_rest carpus_q_rest propodus_q_rest dactyl_q_rest gait_duty gait_stride gait_lift
-    foot_phase gait_on foot_ahead_x foot_ahead_y foot_ahead_z foot_up_x foot_up_y foot_up_z coxa_upper
-    coxa_lower basis_upper basis_lower merus_upper merus_lower carpus_upper carpus_lower propodus_upper
-    propodus_lower dactyl_upper dactyl_lower carapacen5_stiffness carapacen5_damping carapacen5_slip_speed
+    foot_phase gait_on foot_ahead_x foot_ahead_y foot_ahead_z foot_up_x foot_up_y foot_up_z coxa_lower
+    coxa_upper basis_lower basis_upper merus_lower merus_upper carpus_lower carpus_upper propodus_lower
+    propodus_upper dactyl_lower dactyl_upper carapacen5_stiffness carapacen5_damping carapacen5_slip_speed
     carapacen5_friction knee_stiffness knee_damping knee_slip_speed knee_friction foot_stiffness foot_damping
     foot_slip_speed foot_friction carapace_vx_constant carapace_vy_constant carapace_vz_constant
     carapace_wx_constant carapace_wy_constant carapace_wz_constant coxa_u_constant coxa_kp coxa_kd coxa_damping
@@ -4969,13 +5042,14 @@ STATES = """
     carapace_vz carapace_wx carapace_wy carapace_wz coxa_q coxa_u basis_q basis_u merus_q merus_u carpus_q
     carpus_u propodus_q propodus_u dactyl_q dactyl_u coxa_q_target basis_q_target merus_q_target
     carpus_q_target propodus_q_target dactyl_q_target carapacen5_force_x carapacen5_force_y carapacen5_force_z
-    carapacen5_slip hub_dissipated knee_force_x knee_force_y knee_force_z knee_slip legs_dissipated foot_force_x
-    foot_force_y foot_force_z foot_slip carapace_vx_torque hub_work carapace_vy_torque carapace_vz_torque
-    carapace_wx_torque carapace_wy_torque carapace_wz_torque coxa_u_torque legs_work basis_u_torque
+    carapacen5_slip hub_dissipated carapacen5_impulse knee_force_x knee_force_y knee_force_z knee_slip
+    legs_dissipated knee_impulse foot_force_x foot_force_y foot_force_z foot_slip foot_impulse
+    carapace_vx_torque hub_work hub_positive_work carapace_vy_torque carapace_vz_torque carapace_wx_torque
+    carapace_wy_torque carapace_wz_torque coxa_u_torque legs_work legs_positive_work basis_u_torque
     merus_u_torque carpus_u_torque propodus_u_torque dactyl_u_torque world_share carapace_wx_trend
     carapace_wy_trend carapace_wz_trend coxa_u_trend basis_u_trend merus_u_trend carpus_u_trend propodus_u_trend
     dactyl_u_trend carapacen5_earlier_slip knee_earlier_slip foot_earlier_slip carapacen5_touching knee_touching
     foot_touching coxa_stopped basis_stopped merus_stopped carpus_stopped propodus_stopped dactyl_stopped
     carapace_vx_trend carapace_vy_trend carapace_vz_trend
 """.split()
-DIGEST = "38a9dbec861965c3eb4704bfc907a17c6c75a0bf829d3df10c11243f38fbfb5a"
+DIGEST = "55963957c9732c30a728e5f4f8e8a7e90103e11b876e7d676acb3bbd12f17924"

@@ -9,5 +9,6 @@ MAX_SCENARIOS = 1000
 MAX_MAGNITUDE = 1e30  # of any number in SI units, so that products of a few stay finite
 MAX_NAME_LENGTH = 200
 MAX_DERIVED_LINKS = 500  # limbs that share a kernel count once
+MAX_DERIVED_POINTS = 2000
 MAX_RECORDED_VALUES = 500_000_000  # 4 GB
 MAX_STEPS = 10**12

@@ -2,6 +2,8 @@
 
 import ast
 import csv
+import keyword
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,9 @@ import xarray as xr
 from typer.testing import CliRunner
 
 import symcrab
+from symcrab.api.modules import emit
 from symcrab.cli.main import app
+from symcrab.model.model import lanes_of
 
 NAMES = [
     "lambda",
@@ -83,6 +87,16 @@ def test_they_are_drawn_and_printed_as_written(path, run, tmp_path):
         done = CliRunner().invoke(app, [command, str(path)])
         assert done.exit_code == 0
         assert "[/b]\\x1b[2J$\\x$" in done.stdout
+
+
+@pytest.mark.parametrize("name", ["add", "world", "hub", "for", "gait", "1"])
+def test_a_set_of_limbs_hides_no_name_of_the_generated_code(name):
+    limbs = {"parent": "world", "bodies": {name: {"joint": {"type": "prismatic", "axis": "z"}, "mass": 1}}}
+    model = symcrab.load({"format": 1, "limbs": {name: limbs | {"each": {"a": {}, "b": {}}}}})
+    source = emit(lanes_of(model).structure)
+    variables = re.findall(r"^ +cdef (?:\w+\*? )+?(\w+) =", source, re.M) + re.findall(r"^ +(\w+) =", source, re.M)
+    assert len(variables) > 20
+    assert not set(variables) & {*keyword.kwlist, *re.findall(r"^cdef (?:inline )?\w+ (\w+)\(", source, re.M)}
 
 
 def test_nothing_in_the_package_evaluates_text():

@@ -12,7 +12,7 @@ from symcrab.api.equations import Equations
 from symcrab.errors import InputError
 from symcrab.formats.model_file import model_from_tables, read_model
 from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
-from symcrab.model.model import Model, mechanism_of
+from symcrab.model.model import Model
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,6 +25,19 @@ def as_run(source: object) -> xr.Dataset | None:
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in RUN_SUFFIXES:
         return load_run(source)
     return source if is_run(source) else None
+
+
+def checked_run(source: object) -> xr.Dataset:
+    """Return the run that `source` is or names, or say what it lacks."""
+    run = as_run(source)
+    if run is None:
+        raise InputError(f"expected a run, or its .nc or .csv file, not {reprlib.repr(source)}")
+    for name, dimensions in (("energy", ("time", "term")), ("torque", ("time", "speed")), ("positive_work", ("time",))):
+        if name not in run or run[name].dims != dimensions or not run[name].size:
+            raise InputError(
+                f"expected a run or a stretch of one, but this has no {name} over {' and '.join(dimensions)}"
+            )
+    return run
 
 
 def load(source: Source) -> Model:
@@ -42,18 +55,13 @@ def load(source: Source) -> Model:
     raise InputError(f"expected a model, its name or its path, not {reprlib.repr(source)}")
 
 
-def generate(model: Source, *, scenario: str | None = None, force: bool = False) -> Equations:
+def generate(model: Source, scenario: str | None = None, *, force: bool = False) -> Equations:
     """Return a model's compiled equations. They are derived and compiled once per structure, then cached.
 
     `scenario` chooses the control in `rhs` and the initial state. `force` uses nothing that was built before.
     """
     if scenario is None and isinstance(model, Equations):
         scenario = model.scenario
+    elif scenario is None and (run := as_run(model)) is not None:
+        model, scenario = run, run.attrs.get("scenario")
     return Equations(load(model), scenario, force)
-
-
-def with_parameters(source: Source, changes: Mapping[str, Any]) -> Model | xr.Dataset:
-    """Return a model with other parameters or, for a run, a copy that would repeat or resume with them."""
-    run = as_run(source)
-    model = load(source if run is None else run).with_parameters(changes)
-    return model if run is None else run.assign_attrs(model=mechanism_of(model).json)

@@ -81,15 +81,12 @@ class Machine:
             names.append(f"{self.lanes.owners[label][lane]}/{quantity}")
         return names, self.slots(places)
 
-    def memory(self, step: float = 0.0) -> Array:
-        """Return a new memory in the initial state. `step` [s] is for the implicit stepper, and otherwise zero."""
-        memory = aligned_copy(self._start)
-        if step:
-            self.set_step(memory, step)
-        return memory
+    def memory(self) -> Array:
+        """Return a new memory in the initial state."""
+        return aligned_copy(self._start)
 
     def set_step(self, memory: Array, step: float) -> None:
-        """Change the implicit stepper's step [s]."""
+        """Set the implicit stepper's step [s]. Under any other method it stays zero."""
         memory[self.layout.slot("world_step")] = step
         self.programs["setup"](memory)
 
@@ -114,7 +111,7 @@ class Machine:
 
         if settings.clearance is not None:
             self.programs["observe"](memory)
-            memory[self.q[2]] += memory[self.slots(self.contacts.values(), "sunk")].max()
+            memory[self.q[2]] += memory[self._on_base("sunk")].max()
             memory[self.q[2]] += -self._sinkage(memory) if settings.clearance == "resting" else settings.clearance
         self.programs["rhs"](memory)
         memory[self.slots(self.contacts.values(), "earlier_slip")] = memory[self.slots(self.contacts.values(), "slip")]
@@ -125,14 +122,14 @@ class Machine:
             )
         return memory
 
+    def _on_base(self, quantity: str) -> Slots:
+        return self.slots([self.contacts[name] for name in self.mechanism.base_contacts], quantity)
+
     def _sinkage(self, touching: Array) -> float:
         """Return how far [m] the base must sink from first touch, pose unchanged, for the ground to bear its weight."""
-        memory, normals = aligned_copy(touching), self.slots(self.contacts.values(), "force_z")
+        memory, normals = aligned_copy(touching), self._on_base("force_z")
         memory[self.u] = 0.0
-        carried = [self.mechanism.nodes[0]]
-        for node in carried:  # grows as it is walked
-            carried.extend(node.children)
-        weight = -sum(node.mass.mass for node in carried) * self.mechanism.document.gravity[2]
+        weight = -sum(node.mass.mass for node in self.mechanism.carried) * self.mechanism.document.gravity[2]
         shallow, deep = 0.0, self.mechanism.defaults.size
         for _ in range(_BISECTIONS):
             middle = (shallow + deep) / 2

@@ -21,7 +21,7 @@ ENERGY_TERMS = ("kinetic", "potential", "work", "dissipated", "residual")
 # The first entries of a saved state. The others are the mechanism's, and have a slash in their names.
 BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
 
-Variable = tuple[tuple[str, ...], Any, dict[str, str]]
+Variable = tuple[tuple[str, ...], Any, dict[str, Any]]
 
 
 class Recording:
@@ -43,6 +43,8 @@ class Recording:
             "mechanical": machine.slots(world, "kinetic", "potential"),
             "work": machine.slots(machine.shares("work")),
             "dissipated": machine.slots(machine.shares("dissipated")),
+            "positive_work": machine.slots(machine.shares("positive_work")),
+            "impulse": machine.slots(machine.contacts.values(), "impulse"),
         }
         self.slots = np.concatenate(list(parts.values()))
         ends = np.cumsum([len(slots) for slots in parts.values()])
@@ -62,12 +64,15 @@ class Recording:
         work, dissipated = part["work"].sum(axis=1), part["dissipated"].sum(axis=1)
         residual = kinetic + potential - initial_energy - work + dissipated
         variables: dict[str, Variable] = {
-            "time": (("time",), _index(part["time"][:, 0], float), {"units": "s"}),
+            "time": (("time",), _index(_labelled(part["time"][:, 0]), float), {"units": "s"}),
             "q": (("time", "coordinate"), part["q"], _one_unit(names.q_units.values())),
             "u": (("time", "speed"), part["u"], _one_unit(names.u_units.values())),
             "torque": (("time", "speed"), part["torque"], _one_unit(names.effort_units.values())),
             "energy": (("time", "term"), np.stack([kinetic, potential, work, dissipated, residual], 1), {"units": "J"}),
+            "positive_work": (("time",), part["positive_work"].sum(axis=1), {"units": "J"}),
         }
+        if machine.contacts:
+            variables["impulse"] = (("time", "contact"), part["impulse"], {"units": "N s"})
         if machine.model.mass:
             variables["center_of_mass"] = (("time", "axis"), part["mass_moment"] / machine.model.mass, {"units": "m"})
         if self._steers:
@@ -81,21 +86,12 @@ class Recording:
                 variables[name] = (("time", dimension, "axis"), part[name].reshape(len(rows), -1, 3), {"units": unit})
         return variables
 
-    def totals(self, memory: Array) -> dict[str, Variable]:
-        """Return the variables that every step adds to, and not only the sampled ones."""
-        machine = self._machine
-        peaks = np.maximum(*(np.abs(memory[machine.slots(machine.speeds, each)]) for each in ("peak", "torque")))
-        totals: dict[str, Variable] = {
-            "peak_effort": (("speed",), peaks, _one_unit(machine.mechanism.coordinates.effort_units.values())),
-            "positive_work": ((), memory[machine.slots(machine.shares("positive_work"))].sum(), {"units": "J"}),
-        }
-        if machine.contacts:
-            totals["impulse"] = (
-                ("contact",),
-                memory[machine.slots(machine.contacts.values(), "impulse")],
-                {"units": "N s"},
-            )
-        return totals
+    def peaks(self, memory: Array, rows: Array) -> Variable:
+        """Return each actuator's largest effort in any step, sampled or not, with the times that this covers."""
+        machine, (start, end) = self._machine, _labelled(rows[[0, -1], self._columns["time"].start]).tolist()
+        sampled = np.abs(rows[[0, -1], self._columns["torque"]]).max(axis=0)
+        about = _one_unit(machine.mechanism.coordinates.effort_units.values()) | {"start": start, "end": end}
+        return ("speed",), np.maximum(memory[machine.slots(machine.speeds, "peak")], sampled), about
 
     @cached_property
     def _labels(self) -> xr.Dataset:
@@ -142,6 +138,12 @@ class Recording:
         run.attrs = attributes
         run.update(variables)
         return run
+
+
+def _labelled(times: Array) -> Array:
+    """Return times without the rounding of `steps * step`, so that `run.sel(time=0.35)` finds its sample."""
+    rounded = np.round(times, 9)
+    return np.where(np.abs(rounded - times) <= 1e-15 * times, rounded, times)
 
 
 def _index(labels: Iterable[Any], dtype: type = object) -> Any:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symcrab.api import doubts
 from symcrab.api.equations import Equations
 from symcrab.api.integrate import Clock, integrate
 from symcrab.api.load import Source, as_run, load
@@ -25,9 +26,6 @@ from symcrab.model.schema import Scenario
 if TYPE_CHECKING:
     import xarray as xr
 
-# A gait that leaves a foot further off than this part of its stride plus its lift is out of reach.
-_TOLERATED_MISS = 0.05
-
 
 def simulate(
     model: Source,
@@ -38,7 +36,9 @@ def simulate(
     sample: float | str | None = None,
     method: str | None = None,
     tolerance: float | None = None,
+    drive: str | None = None,
     initial: Mapping[str, Any] | None = None,
+    parameters: Mapping[str, Any] | None = None,
     resume: bool = False,
 ) -> xr.Dataset:
     """Run a model, its equations, its name or its path. Given an earlier run, repeat it, or `resume` it.
@@ -51,7 +51,9 @@ def simulate(
         sample: The time between samples [s]. With a fixed step, it is rounded to a whole number of steps.
         method: "implicit", "rk4", or the name of a solver of SciPy's, such as "Radau".
         tolerance: The relative and absolute error that SciPy's solvers allow in a step.
+        drive: What the servos do: "gait", "hold" or "off".
         initial: Coordinates and speeds by name. The speed of a one-axis joint is `<name>.rate`.
+        parameters: Changes for this run, as for `Model.with_parameters`.
 
     Raises:
         InputError: A setting or the model cannot be used.
@@ -63,12 +65,13 @@ def simulate(
         "sample": sample,
         "method": method,
         "tolerance": tolerance,
+        "drive": drive,
         "initial": initial,
     }
     changes = {key: value for key, value in given.items() if value is not None}
     earlier, start = as_run(model), None
-    if resume and (earlier is None or "final_state" not in earlier or initial or scenario):
-        raise InputError("`resume` needs a run that finished, and takes neither `scenario` nor `initial`")
+    if resume and (earlier is None or not _ends_as_it_did(earlier) or initial or scenario):
+        raise InputError("`resume` needs a run that finished, with its last sample, and no `scenario` or `initial`")
     if earlier is not None:
         model = earlier
         if scenario is None:
@@ -79,8 +82,14 @@ def simulate(
             start = earlier["final_state"] if resume else None if initial else earlier.get("initial_state")
     elif scenario is None and isinstance(model, Equations):
         scenario = model.scenario
-    scenario, resolved, settings = in_scenario(load(model), scenario, changes)
+    model = load(model) if parameters is None else load(model).with_parameters(parameters)
+    scenario, resolved, settings = in_scenario(model, scenario, changes)
     return _run(*_prepared(resolved, settings.model_dump_json(exclude_none=True)), scenario, start)
+
+
+def _ends_as_it_did(run: xr.Dataset) -> bool:
+    whole = {"final_state", "peak_torques"} <= run.keys() and run.sizes.get("time")
+    return bool(whole and run["peak_torques"].attrs.get("end") == run["time"].values[-1])
 
 
 @lru_cache(maxsize=4)
@@ -92,7 +101,9 @@ def _prepared(model: Model, settings: str) -> tuple[Machine, Recording]:
 def _run(machine: Machine, recording: Recording, scenario: str, start: xr.DataArray | None) -> xr.Dataset:
     memory = machine.memory()
     clock, initial_energy = Clock(0.0, 0, 0.0), None
-    if start is not None:
+    if start is None:
+        _warn(machine, doubts.about_the_start(machine))
+    else:
         clock, initial_energy = _restore(machine, memory, start)
     states = {} if start is None else {"initial_state": _saved(machine, memory, clock, initial_energy or 0.0)}
 
@@ -104,16 +115,20 @@ def _run(machine: Machine, recording: Recording, scenario: str, start: xr.DataAr
         initial_energy = recording.mechanical_energy(outcome.rows[0])
     variables = recording.samples(outcome.rows, initial_energy)
     if outcome.failure is None:
-        variables |= recording.totals(memory)
+        variables["peak_torques"] = recording.peaks(memory, outcome.rows)
         states["final_state"] = _saved(machine, memory, outcome.clock, initial_energy)
     run = recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
     run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
     if outcome.failure:
         message = f"{machine.model.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
         raise DivergenceError(message, outcome.clock.time, run)
-    for doubt in _doubts(machine, memory, run):
-        warnings.warn(f"{machine.model.name}: {doubt}", SymcrabWarning, stacklevel=3)
+    _warn(machine, [*doubts.about_the_steps(machine, memory, run), *doubts.about_the_gait(machine, memory)])
     return run
+
+
+def _warn(machine: Machine, messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(f"{machine.model.name}: {message}", SymcrabWarning, stacklevel=4)
 
 
 def _saved(machine: Machine, memory: Array, clock: Clock, initial_energy: float) -> Variable:
@@ -128,30 +143,10 @@ def _restore(machine: Machine, memory: Array, state: xr.DataArray) -> tuple[Cloc
         raise InputError("the run's saved state is damaged; repeat the run from its start")
     for name, slot in zip(*machine.saved_state, strict=True):
         memory[slot] = saved.get(name, memory[slot])
+    for quantity in ("work", "positive_work", "dissipated"):
+        # Other parameters may have grouped the limbs in another way, and then only the total carries over.
+        shares = machine.slots(machine.shares(quantity))
+        names = {name for name in saved if name.endswith(f"/{quantity}")}
+        memory[shares[0]] += sum(saved[name] for name in sorted(names - set(machine.saved_state[0])))
     origin, steps, step, initial_energy = (saved[name] for name in BOOKKEEPING)
     return Clock(origin, int(steps), step), initial_energy
-
-
-def _doubts(machine: Machine, memory: Array, run: xr.Dataset) -> list[str]:
-    """Return what is suspect about a run that finished."""
-    doubts = []
-    kinetic, potential, _, _, residual = run["energy"].values.T
-    created = (residual - residual[0]).max()
-    supplied = kinetic[0] + potential[0] - potential.min() + float(run["positive_work"])
-    if created > supplied / 2 + 1e-9 * (abs(potential[0]) + 1e-6):
-        doubts.append(
-            f"the integrator created {created:.3g} J, beside {supplied:.3g} J from real sources; shorten the step"
-        )
-    if unsettled := int(memory[machine.layout.slot("world_unsettled_steps")]):
-        doubts.append(f"contacts and stops did not settle in {unsettled} steps; shorten the step")
-    gait = machine.mechanism.document.gait
-    for name, (label, lane) in machine.points.items():
-        if gait and machine.settings.drive == "gait" and f"{label}_worst_miss" in machine.layout:
-            miss = np.sqrt(memory[machine.layout.slot(f"{label}_worst_miss", lane)])
-            if miss > _TOLERATED_MISS * (gait.stride + gait.lift) > 0:
-                doubts.append(
-                    f"foot {name!r} cannot follow the gait within its joints' limits, and misses its path by up to "
-                    f"{1000 * miss:.1f} mm; shorten the stride or the lift"
-                )
-                break
-    return doubts

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symcrab.api.load import checked_run
 from symcrab.formats.results import stored_tables
 from symcrab.model.schema import STANDARD_GRAVITY
 
@@ -17,19 +19,21 @@ if TYPE_CHECKING:
 _STANDING_STILL = 1e-9
 
 
-def summary(run: xr.Dataset) -> dict[str, Any]:
-    """Return a run's figures as plain numbers in SI units; one that it cannot give is None. See docs/results.md."""
-    settings, times = stored_tables(run, "settings"), run["time"].values
-    duration = float(times[-1] - times[0])
-    travel = np.diff(run["center_of_mass"].values[[0, -1]], axis=0)[0] if "center_of_mass" in run else np.zeros(3)
-    distance = math.hypot(travel[0], travel[1])
+def summary(run: xr.Dataset | str | os.PathLike[str]) -> dict[str, Any]:
+    """Return the figures of a run, or of a stretch of one, as plain numbers in SI units. See docs/results.md."""
+    run = checked_run(run)
+
+    def change(name: str) -> Any:
+        return run[name].values[-1] - run[name].values[0]
+
+    settings, duration = stored_tables(run, "settings"), float(change("time"))
+    distance = math.hypot(*change("center_of_mass")[:2]) if "center_of_mass" in run else 0.0
     weight = run.attrs["mass"] * math.hypot(*stored_tables(run, "model").get("gravity", [STANDARD_GRAVITY]))
-    positive_work = float(run["positive_work"]) if "positive_work" in run else None
-    moved = positive_work is not None and weight and distance > _STANDING_STILL
-    peaks = run["peak_effort"] if "peak_effort" in run else abs(run["torque"]).max("time")
-    energy = dict(
-        zip(run["term"].values.tolist(), np.diff(run["energy"].values[[0, -1]], axis=0)[0].tolist(), strict=True)
+    positive_work, energy = float(change("positive_work")), _by_label(run["term"], change("energy"))
+    whole = "peak_torques" in run and all(
+        run["peak_torques"].attrs.get(end) == run["time"].values[index] for end, index in (("start", 0), ("end", -1))
     )
+    peaks = run["peak_torques"].values if whole else np.abs(run["torque"].values).max(axis=0)
     return {
         "model": run.attrs["name"],
         "scenario": run.attrs["scenario"],
@@ -39,17 +43,17 @@ def summary(run: xr.Dataset) -> dict[str, Any]:
         "duration": duration,
         "distance": distance,
         "mean_speed": distance / duration if duration else 0.0,
-        "mean_load": _by_label(run["impulse"] / duration) if "impulse" in run else {},
+        "mean_load": _by_label(run["contact"], change("impulse") / duration) if duration and "impulse" in run else {},
         "peak_torque": float(peaks.max()),
-        "peak_torques": _by_label(peaks),
+        "peak_torques": _by_label(run["speed"], peaks),
         "work": energy["work"],
         "positive_work": positive_work,
         "dissipated": energy["dissipated"],
         "energy_residual": energy["residual"],
-        "cost_of_transport": positive_work / (weight * distance) if moved else None,
-        "wall_time": run.encoding.get("wall_time"),
+        "cost_of_transport": positive_work / (weight * distance) if weight and distance > _STANDING_STILL else None,
+        "wall_time": run.encoding.get("wall_time") if whole else None,
     }
 
 
-def _by_label(values: xr.DataArray) -> dict[str, float]:
-    return dict(zip(values[values.dims[0]].values.tolist(), values.values.tolist(), strict=True))
+def _by_label(labels: xr.DataArray, values: Any) -> dict[str, float]:
+    return dict(zip(labels.values.tolist(), values.tolist(), strict=True))

@@ -74,7 +74,9 @@ class CacheEntry:
                     shutil.rmtree(abandoned, ignore_errors=True)
                 source = emit()
                 report("compiling")
-                with tempfile.TemporaryDirectory(prefix=f"{self._name}.scratch-", dir=self._folder) as scratch:
+                with tempfile.TemporaryDirectory(
+                    prefix=f"{self._name}.scratch-", dir=self._folder, ignore_cleanup_errors=True
+                ) as scratch:
                     self._publish(compile_module(self._name, source, self._flags, Path(scratch)))
                 return self._import()
             finally:
@@ -88,6 +90,8 @@ class CacheEntry:
     def _publish(self, binary: Path) -> None:
         scratch = binary.parent
         (scratch / self._checksum.name).write_bytes(_checksum_of(binary))
+        if self._binary.exists():  # Windows lets a loaded module be moved, but not replaced
+            os.replace(self._binary, scratch / "replaced")
         for published in (self.source, self._binary, self._checksum):
             os.replace(scratch / published.name, published)
 

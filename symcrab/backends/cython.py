@@ -44,7 +44,7 @@ def _fields(module: Module, routines: Sequence[Kernel | Sum]) -> dict[str, list[
     """Return what each group stores: all that callers see, and all that passes between routines."""
     stored = [*module.parameters, *module.states, *module.variables]
     for routine in routines:
-        if isinstance(routine, Sum):  # side by side, as `add_lanes` wants them
+        if isinstance(routine, Sum):  # side by side, as `accumulate` wants them
             stored += [line.value for line in routine.lines] + [line.target for line in routine.lines]
     shared: set[sp.Symbol] = set()
     for routine in routines:
@@ -138,7 +138,7 @@ def _calls(program: Program, depth: int = 0) -> Iterator[str]:
         elif isinstance(step, Sum):
             first, group = step.lines[0], step.group
             yield (
-                f"add_lanes(&hub.{first.target.name}, {group}_blocks.{first.value.name}, "
+                f"accumulate(&hub.{first.target.name}, {group}_blocks.{first.value.name}, "
                 f"{len(step.lines)}, {group}_lanes, sizeof({group}_Data))"
             )
         elif step.group == HUB:

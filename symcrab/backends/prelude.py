@@ -78,7 +78,7 @@ def lane_sum() -> str:
     """Return the text of the function that adds up neighbouring fields over the lanes of a group."""
     lanes = [f"terms[{WIDTH}*field + {lane}]" if lane else f"terms[{WIDTH}*field]" for lane in range(WIDTH)]
     return f"""\
-cdef inline void add_lanes(Sums sums, Sums terms, int fields, Py_ssize_t lanes, size_t block_bytes) noexcept nogil:
+cdef inline void accumulate(Sums sums, Sums terms, int fields, Py_ssize_t lanes, size_t block_bytes) noexcept nogil:
     cdef int field, lane
     for field in range(fields):
         sums[field] = 0.0

@@ -34,6 +34,7 @@ def simulate(
     sample: Annotated[str | None, typer.Option(metavar="T", help="The time between samples.")] = None,
     method: Annotated[str | None, typer.Option(help="implicit, rk4, or a SciPy solver such as Radau.")] = None,
     tolerance: Annotated[float | None, typer.Option(help="The error that a SciPy solver allows.")] = None,
+    drive: Annotated[str | None, typer.Option(help="What the servos do: gait, hold or off.")] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter.")
     ] = None,
@@ -45,18 +46,16 @@ def simulate(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a model and print a summary."""
-    from symcrab.api.load import with_parameters
     from symcrab.formats.files import check_destination
     from symcrab.formats.results import RUN_SUFFIXES
 
     with reporting(as_json):
         if out:
             check_destination(out, RUN_SUFFIXES)
-        changes = _assignments("--set", settings)
         failure = None
         try:
             run = symcrab.simulate(
-                with_parameters(model, changes) if changes else model,
+                model,
                 scenario,
                 duration=duration,
                 step=step,
@@ -64,6 +63,8 @@ def simulate(
                 method=method,
                 tolerance=tolerance,
                 initial=_assignments("--initial", initial) or None,
+                parameters=_assignments("--set", settings) or None,
+                drive=drive,
                 resume=resume,
             )
         except DivergenceError as error:
@@ -87,6 +88,7 @@ def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> Non
         return None if summary[key] is None else f"{summary[key]:.4g} {unit}".strip()
 
     stepping = summary["method"] + (f", step {summary['step']:g} s" if summary["step"] else "")
+    travelled = summary["distance"] > 1e-3  # a standing model creeps less
     residual = figure("energy_residual", "J")
     if summary["work"]:
         residual = f"{residual} ({abs(summary['energy_residual'] / summary['work']):.2%} of the net work)"
@@ -95,7 +97,7 @@ def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> Non
         "status": summary["status"],
         "distance": figure("distance", "m"),
         "mean speed": figure("mean_speed", "m/s"),
-        "cost of transport": figure("cost_of_transport") if summary["positive_work"] else None,
+        "cost of transport": figure("cost_of_transport") if travelled and summary["positive_work"] else None,
         "work": f"{figure('work', 'J')} net, {figure('positive_work', 'J')} positive"
         if summary["positive_work"]
         else None,
@@ -121,9 +123,8 @@ def plot(
 ) -> None:
     """Draw a saved run."""
     with reporting(as_json):
-        data = symcrab.load_run(run)
-        out = out or run.with_suffix(".png")
-        symcrab.plot(data, out)
+        out = out or run.parent / f"{run.stem}.png"
+        symcrab.plot(str(run), out)
         if as_json:
             print_json({"status": "ok", "out": str(out)})
         else:

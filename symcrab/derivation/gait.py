@@ -1,8 +1,8 @@
 """Turn foot paths into joint targets, by closed-loop differential inverse kinematics.
 
 The targets are states. They move at the weighted least-squares rate that keeps the foot on its path,
-and relax towards the initial pose in the freedom that is left. A joint's weight vanishes at its limits,
-so its target stays between them.
+and relax towards the initial pose in the freedom that is left. Towards a limit, a joint's weight and its
+allowed rate fall away, so its target stays between them.
 """
 
 from __future__ import annotations
@@ -23,6 +23,8 @@ from symcrab.program.functions import IfPositive, Larger, Nearest, Smaller, clam
 _RELAXATIONS_PER_PERIOD = 50
 # Damping of the least squares, relative to its trace: enough for a planar or a straightened leg.
 _DAMPING = sp.Rational(1, 10**7)
+# A joint that starts on a limit can still leave it. Of the squared travel; the weight peaks at a quarter of that.
+_LEAST_WEIGHT = sp.Rational(1, 100)
 _TINY = sp.Rational(1, 10**18)
 
 
@@ -34,7 +36,7 @@ class Steering:
     misses: dict[Point, sp.Expr] = field(default_factory=dict)
 
 
-def steered_joints(foot: Point) -> list[Body]:
+def _steered_joints(foot: Point) -> list[Body]:
     """Return the links whose joints steer a point, from the limb's root outward."""
     chain, body = [], foot.body
     for _ in range(foot.site.gait_joints):
@@ -43,17 +45,12 @@ def steered_joints(foot: Point) -> list[Body]:
     return chain[::-1]
 
 
-def within_limits(body: Body, target: sp.Expr) -> sp.Expr:
-    """Return a target, moved back to the joint's limit where a finite step carried it past."""
-    return clamp(target, body.parameter("lower"), body.parameter("upper")) if body.link.limited else target
-
-
 def steer(tree: Tree) -> Steering:
     """Derive the rates of all targets at the current time."""
     steering = Steering()
     gait = Part(tree.writer, "gait", HUB)
     for foot in tree.points:
-        chain = steered_joints(foot)
+        chain = _steered_joints(foot)
         if not chain:
             continue
         quick = gait.name("quickness", _RELAXATIONS_PER_PERIOD / gait.parameter("period"))
@@ -74,15 +71,28 @@ def steer(tree: Tree) -> Steering:
             for body, target, column in zip(chain, targets, columns, strict=True)
         ]
         multipliers = _damped_solve(foot, transpose(weighted), transpose(columns), wanted, miss)
-        for body, pull, column in zip(chain, pulls, weighted, strict=True):
-            steering.rates[body] = body.name("steered", pull + dot(column, multipliers))
+        for body, target, pull, column in zip(chain, targets, pulls, weighted, strict=True):
+            rate = pull + dot(column, multipliers)
+            if body.link.limited:
+                below, above = _room(body, target)
+                rate = clamp(rate, -relaxation * below, relaxation * above)
+            steering.rates[body] = body.name("steered", rate)
     return steering
+
+
+def _room(body: Body, target: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Return how far a target is from its joint's lower limit, and from its upper."""
+    return body.name("room_below", target - body.parameter("lower")), body.name(
+        "room_above", body.parameter("upper") - target
+    )
 
 
 def _weight(body: Body, target: sp.Expr) -> sp.Expr:
     if not body.link.limited:
         return sp.S.One
-    return body.name("weight", Larger((body.parameter("upper") - target) * (target - body.parameter("lower")), 0))
+    below, above = _room(body, target)
+    least = body.name("least_weight", _LEAST_WEIGHT * (body.parameter("upper") - body.parameter("lower")) ** 2)
+    return body.name("weight", Larger(below * above, least))
 
 
 def _reach(foot: Point, chain: list[Body], q: Vector, role: str) -> tuple[Vector, Matrix]:

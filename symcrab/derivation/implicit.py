@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symcrab.derivation import loads, mechanics
-from symcrab.derivation.gait import Steering, within_limits
-from symcrab.derivation.kane import Balance, JointLoad, Passages, Solution, armature, solve
+from symcrab.derivation.gait import Steering
+from symcrab.derivation.kane import Balance, JointLoad, Passages, Solution, armature, named, solve
 from symcrab.derivation.mechanics import Vector
 from symcrab.derivation.poses import Contact, Kinematics
 from symcrab.derivation.smooth import keep_peak, normalized
@@ -57,6 +57,24 @@ class _Touch:
     elastic: sp.Expr
 
 
+@dataclass(frozen=True)
+class _Servo:
+    """A servo's error at the start of the step, its target's rate, and how far into the step [s] it looks."""
+
+    speed: Speed
+    error: sp.Expr
+    target_rate: sp.Expr
+    reach: sp.Expr
+
+    def applied(self, new_u: sp.Expr) -> sp.Expr:
+        """Return the effort over the step."""
+        return loads.actuator(self.speed, self.error + self.reach * (self.target_rate - new_u), new_u)
+
+    def lawful(self, new_u: sp.Expr) -> sp.Expr:
+        """Return it without the damping that looking ahead adds, which is the stepper's and not the servo's."""
+        return loads.actuator(self.speed, self.error, new_u)
+
+
 class _Pass:
     """One solve for the new speeds, and the review of the guesses that it rests on."""
 
@@ -67,7 +85,7 @@ class _Pass:
         self._changes: list[tuple[str, sp.Expr]] = []
         self.h = tree.world.name("span", tree.step * tree.world.state("share"))
         self.new_u: dict[Speed, sp.Expr] = {}
-        self.torques: dict[Speed, Callable[[sp.Expr], sp.Expr]] = {}  # of the new speed
+        self.servos: dict[Speed, _Servo] = {}
         self.stop_losses: dict[Speed, sp.Expr] = {}
         self.touches: list[_Touch] = []
 
@@ -76,7 +94,8 @@ class _Pass:
         tree, loaded, drags = self._tree, dict(balances), []
         for contact in self._contacts:
             balance, drag = self._contact_balance(contact)
-            loaded[contact.point.body] += balance.carried_in(contact.passage)
+            body = contact.point.body
+            loaded[body] = named(body, "loaded", loaded[body] + balance.carried_in(contact.passage))
             drags.append(drag)
         joint_loads = {speed: load for body in tree.bodies for speed, load in self._joint_loads(body).items()}
         solution = solve(tree, passages, loaded, joint_loads)
@@ -121,13 +140,16 @@ class _Pass:
 
     def _joint_loads(self, body: Body) -> dict[Speed, JointLoad]:
         reach = self._reach(body, lambda displacement, rate: -loads.actuator(body.speeds[0], -displacement, rate))
-        target = body.state("q_target") + reach * self._steering.rates[body] if body in self._steering.rates else None
-        errors = zip(body.speeds, loads.servo_errors(body, target), strict=True)
-        return {speed: self._with_stop(speed, self._two_sided_load(speed, error, reach)) for speed, error in errors}
+        target = body.state("q_target") if body in self._steering.rates else None
+        for speed, error in zip(body.speeds, loads.servo_errors(body, target), strict=True):
+            self.servos[speed] = _Servo(speed, error, self._steering.rates.get(body, sp.S.Zero), reach)
+        return {speed: self._with_stop(speed, self._two_sided_load(speed)) for speed in body.speeds}
 
-    def _two_sided_load(self, speed: Speed, error: sp.Expr, reach: sp.Expr) -> JointLoad:
-        torque = self.torques[speed] = lambda new_u: loads.actuator(speed, error - reach * new_u, new_u)
-        effort, slope = _linearised(lambda change: torque(speed.u + change) + loads.damper(speed, speed.u + change))
+    def _two_sided_load(self, speed: Speed) -> JointLoad:
+        servo = self.servos[speed]
+        effort, slope = _linearised(
+            lambda change: servo.applied(speed.u + change) + loads.damper(speed, speed.u + change)
+        )
         return JointLoad(effort, armature(speed) - self.h * slope)
 
     def _with_stop(self, speed: Speed, load: JointLoad) -> JointLoad:
@@ -176,8 +198,11 @@ class _Pass:
         self.touches.append(_Touch(force, velocity, point.name("elastic", elastic)))
 
         lawful = loads.drag(point, Larger(force[2], 0), slip)
-        excess = point.name("drag_excess", Magnitude(drag - lawful) - _FRICTION_TOLERANCE * lawful)
-        self._changes.append((point.group, IfPositive(excess, self._before(_FRICTION_PASSES), 0)))
+        # Too little friction is soon accepted. Too much leaves the cone, so it is solved again for longer.
+        excess = point.name("drag_excess", drag - lawful)
+        patience = IfPositive(excess, self._before(_RELEASE_ONLY_FROM), self._before(_FRICTION_PASSES))
+        off_law = point.name("off_law", IfPositive(Magnitude(excess) - _FRICTION_TOLERANCE * lawful, patience, 0))
+        self._changes.append((point.group, off_law))
 
     def _holds(self, push: sp.Expr, held: sp.Expr) -> sp.Expr:
         """Return 1 where a one-sided force should act in the next pass, given whether it did in this one."""
@@ -232,7 +257,7 @@ def implicit_step(
         for body in tree.bodies:
             _move(body, passages, solved, world)
         for body, rate in steering.rates.items():
-            writer.assign(body.state("q_target"), within_limits(body, body.state("q_target") + solved.h * rate))
+            writer.assign(body.state("q_target"), body.state("q_target") + solved.h * rate)
         for foot, miss in steering.misses.items():
             keep_peak(tree, foot.variable("worst_miss"), miss)
         writer.assign(tree.time, tree.time + solved.h)
@@ -264,9 +289,9 @@ def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass) -> None:
     """Book each force's impulse times the mean velocity, which is just what it adds to the kinetic energy."""
     ledger = loads.Ledger(tree)
     for speed, new_u in solved.new_u.items():
-        torque = speed.name("actuator", solved.torques[speed](new_u))
+        torque = speed.name("actuator", solved.servos[speed].applied(new_u))
         mean = speed.name("mean", (speed.u + new_u) / 2)
-        ledger.work(speed, torque * mean)
+        ledger.work(speed, solved.servos[speed].lawful(new_u) * mean)
         ledger.energy(
             "dissipated", speed.group, -(loads.damper(speed, new_u) + solved.stop_losses.get(speed, 0)) * mean
         )

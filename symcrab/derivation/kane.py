@@ -16,6 +16,7 @@ from symcrab.derivation import mechanics
 from symcrab.derivation.mechanics import Matrix, Vector
 from symcrab.derivation.stages import ZEROS, Passage, add, apply, dot, symmetric
 from symcrab.derivation.tree import Body, Speed, Tree
+from symcrab.errors import InputError
 from symcrab.model.structure import SIX
 
 Passages = Mapping[Body, Passage]
@@ -87,11 +88,12 @@ def solve(
     gathered = dict(balances)
     rules: dict[Speed, tuple[sp.Expr, Vector]] = {}
     for body in reversed(tree.bodies):
-        balance = _named(body, "gathered", gathered[body])
+        balance = named(body, "gathered", gathered[body])
         for speed in body.speeds:
             balance, rules[speed] = _eliminate(speed, balance, loads[speed])
         if body.parent is not tree.world:
-            gathered[body.parent] += _handed_to_parent(body, balance.carried_in(passages[body]))
+            handed = _handed_to_parent(body, balance.carried_in(passages[body]))
+            gathered[body.parent] = named(body.parent, "gathered", gathered[body.parent] + handed)
 
     rates = {}
     accelerations: dict[Body, Vector] = {tree.world: ZEROS}
@@ -113,6 +115,11 @@ def _eliminate(speed: Speed, balance: Balance, load: JointLoad) -> tuple[Balance
     k = speed.slot
     row = balance.mass[k]
     inertia = speed.name("inertia", load.inertia)
+    if row[k] + inertia == 0:
+        raise InputError(
+            f"the joint of {speed.body.label!r} moves no mass, since the joints beyond it can undo its motion; "
+            "give its body a mass, or remove one of them"
+        )
     per_pivot = speed.name("per_pivot", 1 / (row[k] + inertia))
     gains = speed.names("gain", [entry * per_pivot for entry in row], SIX)
     if inertia == 0:
@@ -126,10 +133,11 @@ def _eliminate(speed: Speed, balance: Balance, load: JointLoad) -> tuple[Balance
         return gains[i + j - k] * inertia if k in (i, j) else balance.mass[i][j] - gains[i] * row[j]
 
     forcing = [inertia * free_rate - effort if i == k else balance.forcing[i] - gains[i] * driving for i in range(6)]
-    return _named(speed.body, "left", Balance(symmetric(mass), forcing)), (free_rate, gains)
+    return named(speed.body, "left", Balance(symmetric(mass), forcing)), (free_rate, gains)
 
 
-def _named(body: Body, role: str, balance: Balance) -> Balance:
+def named(body: Body, role: str, balance: Balance) -> Balance:
+    """Name each entry of a balance."""
     return Balance(body.name_matrix(f"{role}_mass", balance.mass), body.names(f"{role}_forcing", balance.forcing, SIX))
 
 
@@ -151,7 +159,7 @@ def generalized_forces(tree: Tree, passages: Passages, forcings: Mapping[Body, V
         forces.update({speed: forcing[speed.slot] for speed in body.speeds})
         if body.parent is not tree.world:
             handed = _forcing_to_parent(body, passages[body].inward("forcing", forcing))
-            gathered[body.parent] = add(gathered[body.parent], handed)
+            gathered[body.parent] = body.parent.names("gathered_forcing", add(gathered[body.parent], handed), SIX)
     return forces
 
 

@@ -122,18 +122,18 @@ class Ledger:
         self.terms: defaultdict[sp.Symbol, list[sp.Expr]] = defaultdict(list)
 
     def energy(self, quantity: str, group: str, term: sp.Expr) -> None:
-        """Add a term to "work" or "dissipated"."""
+        """Add a term to "work", "positive_work" or "dissipated"."""
         self.terms[self._tree.writer.state(f"{group}_{quantity}", group)].append(term)
 
     def work(self, speed: Speed, term: sp.Expr) -> None:
         """Add an actuator's term to the net work and, where it is positive, to the positive work."""
         term = speed.name("works", term)
         self.energy("work", speed.group, term)
-        self.terms[self._tree.writer.variable(f"{speed.group}_positive_work", speed.group)].append(Larger(term, 0))
+        self.energy("positive_work", speed.group, Larger(term, 0))
 
     def impulse(self, point: Point, term: sp.Expr) -> None:
         """Add a term to the normal impulse on a contact."""
-        self.terms[point.variable("impulse")].append(term)
+        self.terms[point.state("impulse")].append(term)
 
     def sums(self) -> dict[sp.Symbol, sp.Expr]:
         """Return the sum of each integral's terms."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import sympy as sp
 
 from symcrab.derivation import loads, mechanics
-from symcrab.derivation.gait import Steering, steered_joints, within_limits
+from symcrab.derivation.gait import Steering
 from symcrab.derivation.kane import Passages, generalized_forces
 from symcrab.derivation.mechanics import Vector
 from symcrab.derivation.poses import Kinematics
 from symcrab.derivation.stages import ZEROS, add, apply, dot
 from symcrab.derivation.tree import Body, Part, Speed, Tree
-from symcrab.model.structure import AXES
+from symcrab.model.structure import AXES, SIX
 from symcrab.program.functions import Larger, Magnitude
 
 
@@ -57,7 +57,7 @@ def _ground_forcings(kinematics: Kinematics, ledger: loads.Ledger) -> dict[Body,
         ledger.energy("dissipated", point.group, law.elastic(contact.depth) * velocity[2] - dot(force, velocity))
         ledger.impulse(point, normal)
         forcing = contact.passage.inward("forcing", [*force, *ZEROS[3:]])
-        forcings[point.body] = add(forcings.get(point.body, ZEROS), forcing)
+        forcings[point.body] = point.body.names("ground_forcing", add(forcings.get(point.body, ZEROS), forcing), SIX)
     return forcings
 
 
@@ -92,7 +92,7 @@ def keep_peak(tree: Tree, peak: sp.Symbol, value: sp.Expr) -> None:
 
 
 def tidy(tree: Tree) -> None:
-    """After a step on the right-hand side: restore unit quaternions and targets' limits, and note peaks."""
+    """After a step on the right-hand side: restore unit quaternions, and note peaks."""
     for body in tree.bodies:
         if len(body.q) > 1:
             for coordinate, value in zip(body.q[-4:], normalized(body, body.q[-4:]), strict=True):
@@ -100,7 +100,5 @@ def tidy(tree: Tree) -> None:
     for speed in tree.speeds:
         keep_peak(tree, speed.variable("peak"), speed.state("torque"))
     for foot in tree.points:
-        for body in steered_joints(foot):
-            tree.writer.assign(body.state("q_target"), within_limits(body, body.state("q_target")))
         if foot.site.gait_joints:
             keep_peak(tree, foot.variable("worst_miss"), foot.variable("off_path"))

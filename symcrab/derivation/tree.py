@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import sympy as sp
@@ -18,11 +18,11 @@ from symcrab.program.writer import Writer
 class Part:
     """Something that has symbols, each called `<label>_<quantity>`."""
 
-    def __init__(self, writer: Writer, label: str, group: str, folded: Iterable[tuple[str, int]] = ()) -> None:
+    def __init__(self, writer: Writer, label: str, group: str, folded: Mapping[str, int] | None = None) -> None:
         self.writer = writer
         self.label = label
         self.group = group
-        self.folded = dict(folded)
+        self.folded = folded or {}
 
     def parameter(self, quantity: str) -> sp.Expr:
         """Return a constant's symbol, or its exact value where the structure fixes that."""
@@ -75,7 +75,7 @@ class Body(Part):
     """A link, with the coordinates and speeds of its joint."""
 
     def __init__(self, writer: Writer, link: Link, parent: Body | None) -> None:
-        super().__init__(writer, link.label, link.group, link.folded)
+        super().__init__(writer, link.label, link.group, dict(link.folded))
         self.link = link
         self.parent: Body = parent or self
         self.q = [self.state(quantity) for quantity in coordinates_of(link.motion)]
@@ -124,7 +124,7 @@ class Point(Part):
     """A named point on a body."""
 
     def __init__(self, body: Body, site: Site) -> None:
-        super().__init__(body.writer, site.label, body.group, body.link.folded)
+        super().__init__(body.writer, site.label, body.group, body.folded)
         self.body = body
         self.site = site
 

@@ -13,7 +13,8 @@ from typing import Any
 
 from symcrab.errors import InputError, suggest
 from symcrab.limits import MAX_EXTENDS, MAX_FILE_BYTES, MAX_NESTING
-from symcrab.model.document import Fault, check_nesting, merged
+from symcrab.model.document import Fault, check_nesting
+from symcrab.model.layers import extended
 from symcrab.model.model import Model
 
 # tomllib's time and memory grow with the square of a dotted key's length, so such a key is caught before it.
@@ -75,12 +76,7 @@ def _build(
         except InputError as error:
             raise InputError(f"{shown}: extends: {error}") from None
         # The base is checked on its own first, so that a fault is blamed on the file that has it.
-        base, _ = _read(*base_file, files)
-        del base["format"]
-        combined = merged(base, own)
-        if isinstance(own.get("scenarios"), Mapping):  # this file's first scenario is the default
-            combined["scenarios"] = dict.fromkeys(own["scenarios"]) | combined["scenarios"]
-        own = combined
+        own = extended(_read(*base_file, files)[0], own)
     return own, Model(own, shown)
 
 

@@ -2,12 +2,15 @@
 
 A mirrored limb's frames are the mirror images of the original's with all three axes reversed, which
 keeps them right-handed. Positions in it change sign; hinge axes, angles and inertias stay as written.
+Whatever hangs from a mirrored body is mirrored with it.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,7 +37,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Body:
-    """A body. `frame` is its own in its parent's, with the joint at zero; `mass` and `tip` are in its own."""
+    """A body. `frame` is its own in its parent's, with the joint at zero; `mass` is in its own."""
 
     name: str
     short_name: str
@@ -43,27 +46,36 @@ class Body:
     frame: Frame
     sense: float  # -1 in a mirrored limb, else 1
     mass: Mass
-    tip: Array
     points: tuple[Point, ...]
     table: schema.Body
     limb: schema.Limb | None
     path: Path
 
 
-def flatten(document: schema.Document) -> list[Body]:
-    """Return every body: the file's own, then each limb's."""
-    bodies = list(_placed(document.bodies, ("bodies",), None, ""))
+class _Entry(NamedTuple):
+    """A body as the file has it. `mounts` marks one that hangs a limb from its parent."""
+
+    name: str
+    parent: str
+    mounts: bool
+    table: schema.Body
+    limb: schema.Limb | None
+    path: Path
+
+
+def flatten(document: schema.Document) -> tuple[list[Body], list[Body]]:
+    """Return every body in the file's order (its own, then each limb's), and again with parents before children."""
+    entries = list(_entries(document.bodies, ("bodies",), None))
     for set_name, limbs in document.limbs.items():
         for name, limb in limbs.each.items():
-            bodies += _placed(limb.bodies, ("limbs", set_name, "each", name, "bodies"), limb, name)
-    _refuse_repeats("body", [(WORLD, ()), *((body.name, body.path) for body in bodies)])
+            entries += _entries(limb.bodies, ("limbs", set_name, "each", name, "bodies"), limb)
+    _refuse_repeats("body", [(WORLD, ()), *((entry.name, entry.path) for entry in entries)])
+    placed: dict[str, Body] = {}
+    for entry in _parents_first(entries):
+        placed[entry.name] = _placed(entry, placed.get(entry.parent))
+    bodies = [placed[entry.name] for entry in entries]
     _refuse_repeats("point", [(point.name, point.path) for body in bodies for point in body.points])
-    names = dict.fromkeys([WORLD, *(body.name for body in bodies)])
-    for body in bodies:
-        if body.parent not in names:
-            path = body.path[:-2] if body.limb else body.path
-            raise Fault([*path, "parent"], f"there is no body {body.parent!r}; {suggest(body.parent, names)}")
-    return bodies
+    return bodies, list(placed.values())
 
 
 def _refuse_repeats(kind: str, named: Iterable[tuple[str, Path]]) -> None:
@@ -74,56 +86,73 @@ def _refuse_repeats(kind: str, named: Iterable[tuple[str, Path]]) -> None:
         seen.add(name)
 
 
-def _placed(tables: Mapping[str, schema.Body], path: Path, limb: schema.Limb | None, limb_name: str) -> Iterator[Body]:
-    prefix = f"{limb_name}." if limb else ""
-    sense = -1.0 if limb and limb.mirror != "none" else 1.0
-    tips = {name: _tip(table) for name, table in tables.items()}
-    previous = None
+def _entries(tables: Mapping[str, schema.Body], path: Path, limb: schema.Limb | None) -> Iterator[_Entry]:
+    prefix, previous = f"{path[-2]}." if limb else "", None
     for name, table in tables.items():
-        here = (*path, name)
-        local_parent = previous if table.parent is None else table.parent
+        here, is_free = (*path, name), table.joint.type == "free"
+        parent = previous if table.parent is None and not is_free else table.parent
         previous = name
-        if limb and local_parent not in (None, limb.parent, *tables):
-            problem = f"this limb has no body {local_parent!r}; {suggest(str(local_parent), [*tables, limb.parent])}"
-            raise Fault([*here, "parent"], problem)
-        if table.joint.type == "free":
-            local_parent = table.parent or WORLD
-            if limb or local_parent != WORLD:
-                raise Fault([*here, "joint"], 'a free joint hangs from "world", outside any limb; choose another type')
-
-        origin = tips.get(local_parent or "", ZERO) if table.position == "tip" else np.array(table.position)
-        frame = Frame(origin, rotation_from_angles(table.orientation))
-        if local_parent in tables:
-            parent, frame = f"{prefix}{local_parent}", Frame(sense * frame.origin, frame.rotation)
-        elif limb:
-            parent, frame = limb.parent, _on_mount(limb, frame)
+        if is_free and (limb or parent not in (None, WORLD)):
+            raise Fault([*here, "joint"], 'a free joint hangs from "world", outside any limb; choose another type')
+        if parent in tables or limb is None:
+            yield _Entry(prefix + name, WORLD if parent is None else prefix + parent, False, table, limb, here)
+        elif parent in (None, limb.parent):
+            yield _Entry(prefix + name, limb.parent, True, table, limb, here)
         else:
-            parent = local_parent or WORLD
-        points = tuple(
-            Point(
-                name=limb_name if limb and point_name == FOOT else prefix + point_name,
-                short_name=point_name,
-                position=sense * (tips[name] if point.position == "tip" else np.array(point.position)),
-                table=point,
-                path=(*here, "points", point_name),
+            raise Fault(
+                [*here, "parent"], f"this limb has no body {parent!r}; {suggest(str(parent), [*tables, limb.parent])}"
             )
-            for point_name, point in table.points.items()
-        )
-        mass, center, inertia = _mass(table, here)
-        yield Body(
-            name=prefix + name,
+
+
+def _parents_first(entries: list[_Entry]) -> list[_Entry]:
+    names, children = dict.fromkeys([WORLD, *(entry.name for entry in entries)]), defaultdict(list)
+    for entry in entries:
+        if entry.parent not in names:
+            path = entry.path[:-2] if entry.limb else entry.path
+            raise Fault([*path, "parent"], f"there is no body {entry.parent!r}; {suggest(entry.parent, names)}")
+        children[entry.parent].append(entry)
+    ordered = children.pop(WORLD, [])
+    for entry in ordered:  # grows as it is walked
+        ordered.extend(children.pop(entry.name, []))
+    for stranded in children.values():
+        raise Fault([*stranded[0].path, "parent"], 'its parents form a cycle; hang one of them from "world"')
+    return ordered
+
+
+def _placed(entry: _Entry, parent: Body | None) -> Body:
+    table, limb, short_name = entry.table, entry.limb, entry.path[-1]
+    prefix = entry.name.removesuffix(short_name)
+    parents_tip = _tip(parent.table) if parent and not entry.mounts else ZERO
+    frame = Frame(
+        parents_tip if table.position == "tip" else np.array(table.position), rotation_from_angles(table.orientation)
+    )
+    sense = outer_sense = parent.sense if parent else 1.0
+    if limb and entry.mounts:
+        frame, sense = _on_mount(limb, frame), sense if limb.mirror == "none" else -sense
+    points = tuple(
+        Point(
+            name=prefix[:-1] if limb and name == FOOT else prefix + name,
             short_name=name,
-            parent=parent,
-            joint_name=prefix + (table.joint.name or name),
-            frame=frame,
-            sense=sense,
-            mass=Mass(mass, sense * center, inertia),
-            tip=sense * tips[name],
-            points=points,
-            table=table,
-            limb=limb,
-            path=here,
+            position=sense * (_tip(table) if point.position == "tip" else np.array(point.position)),
+            table=point,
+            path=(*entry.path, "points", name),
         )
+        for name, point in table.points.items()
+    )
+    mass, center, inertia = _mass(table, entry.path)
+    return Body(
+        name=entry.name,
+        short_name=short_name,
+        parent=entry.parent,
+        joint_name=prefix + (table.joint.name or short_name),
+        frame=Frame(outer_sense * frame.origin, frame.rotation),
+        sense=sense,
+        mass=Mass(mass, sense * center, inertia),
+        points=points,
+        table=table,
+        limb=limb,
+        path=entry.path,
+    )
 
 
 def _on_mount(limb: schema.Limb, frame: Frame) -> Frame:

@@ -40,6 +40,11 @@ class Coordinates:
                 self.effort_units[speed] = "N" if slides else "N m"
         self.state_units = {**self.q_units, **rates}
 
+    def check_quaternions(self, initial: Mapping[str, float]) -> None:
+        """Refuse initial values that leave a quaternion with no length."""
+        if any(self.state_units[name] == "" for name in initial):
+            self.initial_state(initial)
+
     def initial_state(self, initial: Mapping[str, float]) -> list[float]:
         """Return (q, u): the model's own pose at rest, then `initial` by name, with unit quaternions."""
         state = dict.fromkeys(self.state_units, 0.0)

@@ -14,7 +14,6 @@ class Defaults:
     """What a joint or a contact takes where it has no value of its own, by the name of the parameter."""
 
     values: dict[str, float]
-    declares_gains: bool
     size: float  # [m]
 
     @classmethod
@@ -22,23 +21,20 @@ class Defaults:
         """Fill in what the document leaves out. docs/model-files.md states these rules."""
         mass, size = sum(node.mass.mass for node in nodes) or 1.0, _reach(world) or 1.0
         weight, lag = mass * schema.STANDARD_GRAVITY, math.sqrt(size / schema.STANDARD_GRAVITY) / 30
-        joints = [node.body.table.joint for node in nodes if node.body]
-        gains = [document.control.kp, document.control.kd, *(gain for each in joints for gain in (each.kp, each.kd))]
-        declares_gains = any(gain is not None for gain in gains)
-        kp = 10 * weight * size
-        ground, stops = (
-            _given(document.ground.stiffness, 500 * weight / size),
-            _given(document.stops.stiffness, 10 * kp),
-        )
+        firm = 10 * weight * size
+        stands = nodes[0].motion == "free" or document.gait is not None
+        kp = _given(document.control.kp, firm if stands else 0.0)
+        ground = _given(document.ground.stiffness, 500 * weight / size)
+        stops = _given(document.stops.stiffness, 10 * firm)
         values = {
             "ground.stiffness": ground,
             "ground.damping": _given(document.ground.damping, math.sqrt(ground * mass) / 2),
-            "control.kp": _given(document.control.kp, 0.0 if declares_gains else kp),
-            "control.kd": _given(document.control.kd, 0.0 if declares_gains else kp * lag),
+            "control.kp": kp,
+            "control.kd": _given(document.control.kd, kp * lag),
             "stops.stiffness": stops,
             "stops.damping": _given(document.stops.damping, stops * lag),
         }
-        return cls(values, declares_gains, size)
+        return cls(values, size)
 
     def for_joint(self, node: Node) -> dict[str, float]:
         """Return the parameters of a joint's laws. On a slide, the model's defaults act at a lever of its size."""

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from symcrab.errors import InputError, suggest
 from symcrab.limits import MAX_BODIES, MAX_NESTING, MAX_POINTS
 from symcrab.model.fields import UnknownKeyError
+from symcrab.model.layers import merged
 from symcrab.model.schema import FORMAT_VERSION, Document, Limb
 
 Path = tuple[str, ...]
@@ -34,15 +35,6 @@ class Fault(Exception):
 def spell_path(path: Iterable[str]) -> str:
     """Return a path of keys as TOML writes it."""
     return ".".join(key if re.fullmatch(r"[\w-]+", key) else json.dumps(key[:200], ensure_ascii=False) for key in path)
-
-
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `base` with `changes` laid over it, table by table."""
-    result = dict(base)
-    for key, value in changes.items():
-        both_tables = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-        result[key] = merged(result[key], value) if both_tables else value
-    return result
 
 
 def check_nesting(tables: object) -> None:

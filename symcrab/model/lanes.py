@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from symcrab.limits import MAX_DERIVED_LINKS
+from symcrab.limits import MAX_DERIVED_LINKS, MAX_DERIVED_POINTS
 from symcrab.model.defaults import Defaults
 from symcrab.model.document import Fault
 from symcrab.model.geometry import Array, aligned
@@ -42,14 +42,18 @@ class Lanes:
 
         kinds = _kinds(world)
         links: list[Link] = []
+        sites = 0
         waiting: list[tuple[list[Node], int, str]] = [([world], -1, HUB)]
         while waiting:
             nodes, parent, group = waiting.pop()
             links.append(self._link(nodes, parent, group))
-            if len(links) > MAX_DERIVED_LINKS + 1:
-                raise Fault(
-                    (), f"has more than {MAX_DERIVED_LINKS} distinct joints, which is the limit; split the model"
-                )
+            sites += len(links[-1].sites)
+            for count, limit, what in (
+                (len(links) - 1, MAX_DERIVED_LINKS, "joints"),
+                (sites, MAX_DERIVED_POINTS, "points"),
+            ):
+                if count > limit:
+                    raise Fault((), f"has more than {limit} distinct {what}, which is the limit; split the model")
             waiting += [(each, len(links) - 1, name) for each, name in self._branches(nodes, group, kinds)][::-1]
         self.structure = Structure(tuple(links))
 
@@ -177,12 +181,9 @@ def _ancestor(node: Node, generations: int) -> Node:
 
 def _kinds(world: Node) -> dict[Node, int]:
     """Number each subtree, so that those which can share a kernel have the same number."""
-    ordered = [world]
-    for node in ordered:  # grows as it is walked
-        ordered.extend(node.children)
     numbers: dict[object, int] = {}
     kinds: dict[Node, int] = {}
-    for node in reversed(ordered):
+    for node in reversed(world.subtree()):
         marks = tuple((mark.surface, mark.steered.joints if mark.steered else 0) for mark in node.marks)
         signature = (node.motion, node.limits is None, marks, tuple(kinds[child] for child in node.children))
         kinds[node] = numbers.setdefault(signature, len(numbers))

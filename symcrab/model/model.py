@@ -28,24 +28,33 @@ class Mechanism:
 
     def __init__(self, document: schema.Document) -> None:
         self.document = document
-        self.bodies = flatten(document)
-        self.world, self.nodes = build_nodes(self.bodies, document.gait)
+        self.bodies, parents_first = flatten(document)
+        self.world, self.nodes = build_nodes(self.bodies, parents_first, document.gait)
         self.coordinates = Coordinates(self.nodes)
         self.defaults = Defaults.of(document, self.world, self.nodes)
         self.floats = self.nodes[0].motion == "free"
         self.contacts = [point.name for body in self.bodies for point in body.points if point.table.contact]
-        scenarios = dict(document.scenarios)
-        if self.floats:
-            on_ground = bool(self.contacts)
-            for name, height in (("stand", "resting"), ("drop", _DROP_HEIGHT)):
-                clearance = {"clearance": height} if on_ground else {}
-                scenarios.setdefault(
-                    name, schema.Scenario.model_validate({"duration": 2, "drive": "hold", **clearance})
-                )
-        self.scenarios = {
-            name: self.resolve(scenario, ("scenarios", name))
-            for name, scenario in (scenarios or {"default": schema.Scenario()}).items()
-        }
+        self.carried = self.nodes[0].subtree() if self.floats else []  # the free base, and all on it
+        self.base_contacts = [mark.point.name for node in self.carried for mark in node.marks if mark.surface != "none"]
+        self._has_limits = any(node.limits for node in self.nodes)
+        self.scenarios = {name: self.resolve(each, ("scenarios", name)) for name, each in self._scenarios().items()}
+
+    def _scenarios(self) -> dict[str, schema.Scenario]:
+        """Return the file's scenarios and the built-in ones, which also fill in a file's of the same name."""
+        scenarios = {name: each.model_dump(exclude_unset=True) for name, each in self.document.scenarios.items()}
+        base = self.nodes[0].body
+        if self.floats and base:
+            for name, clearance in (("stand", "resting"), ("drop", _DROP_HEIGHT)):
+                built_in = {"duration": 2} | ({"clearance": clearance} if self.base_contacts else {})
+                scenarios[name] = built_in | scenarios.get(name, {})
+            if self.base_contacts and base.table.position == "tip":  # at the origin it would start half buried
+                scenarios = {name: {"clearance": "resting"} | each for name, each in scenarios.items()}
+        return {name: schema.Scenario.model_validate(each) for name, each in (scenarios or {"default": {}}).items()}
+
+    @cached_property
+    def _has_gains(self) -> bool:
+        gains = (self.defaults.for_joint(node) for node in self.nodes if node.motion != "free")
+        return any(each["kp"] or each["kd"] for each in gains)
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -67,23 +76,21 @@ class Mechanism:
         return self.document.model_dump(exclude_unset=True, exclude_none=True)
 
     def resolve(self, scenario: schema.Scenario, path: Path) -> schema.Scenario:
-        """Check a scenario against the mechanism. Returns it in SI units, with its drive and method chosen."""
-        drive = scenario.drive or ("hold" if self.defaults.declares_gains else "off")
-        if drive == "gait" and self.document.gait is None:
+        """Check a scenario against the mechanism. Returns it in SI units, with its method chosen."""
+        if scenario.drive == "gait" and self.document.gait is None:
             raise Fault([*path, "drive"], 'the model has no gait; add a [gait] table, or choose "hold"')
-        if scenario.clearance is not None and not (self.floats and self.contacts):
+        if scenario.clearance is not None and not self.base_contacts:
             raise Fault([*path, "clearance"], "needs a free base and a contact; remove it")
         try:
-            if scenario.parameters:
-                self.parameters.expand(scenario.parameters)
+            for pattern in scenario.parameters:
+                self.parameters.matches(pattern)
         except Fault as fault:
             raise Fault([*path, "parameters"], str(fault)) from None
         initial = in_si(scenario.initial, self.coordinates.state_units, (*path, "initial"))
-        self.coordinates.initial_state(initial)
-        stiff = self.contacts or drive != "off" or any(node.limits for node in self.nodes)
+        self.coordinates.check_quaternions(initial)
+        stiff = self.contacts or self._has_limits or (scenario.drive != "off" and self._has_gains)
         return scenario.model_copy(
             update={
-                "drive": drive,
                 "method": scenario.method or ("implicit" if stiff else "rk4"),
                 "clearance": None if self.floats and self.nodes[0].coordinates[2] in initial else scenario.clearance,
                 "initial": initial,
@@ -140,7 +147,10 @@ class Model:
             raise InputError(f"{self._source}: parameters: {error}") from None
         for scenario in tables.get("scenarios", {}).values():
             if scenario.get("parameters"):
-                own = parameters.expand(scenario["parameters"])
+                try:
+                    own = parameters.expand(scenario["parameters"])
+                except Fault as fault:
+                    raise fault.in_source(self._source) from None
                 scenario["parameters"] = {name: value for name, value in own.items() if name not in expanded}
         changed = Model.__new__(Model)
         changed._source = self._source

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,17 +67,24 @@ class Node:
         """The public names of the joint's speeds."""
         return self._names(speeds_of(self.motion))
 
+    def subtree(self) -> list[Node]:
+        """Return this node and all beyond it, parents first."""
+        nodes = [self]
+        for node in nodes:  # grows as it is walked
+            nodes.extend(node.children)
+        return nodes
+
     def _names(self, suffixes: tuple[str, ...]) -> list[str]:
         return [self.name] if len(suffixes) == 1 else [f"{self.name}.{suffix}" for suffix in suffixes]
 
 
-def build_nodes(bodies: list[Body], gait: Gait | None) -> tuple[Node, list[Node]]:
+def build_nodes(bodies: list[Body], parents_first: list[Body], gait: Gait | None) -> tuple[Node, list[Node]]:
     """Return the world, and the moving nodes in the order of their coordinates: a free base, then as in the file."""
     world = Node(WORLD, None, None, "fixed")
     base = next((body for body in bodies if body.table.joint.type == "free"), None)
     seats: dict[str, tuple[Node, Frame]] = {WORLD: (world, SAME)}
     made: dict[str, list[Node]] = {}
-    for body in _parents_first(bodies):
+    for body in parents_first:
         parent, seat = seats[body.parent]
         made[body.name] = _joint_nodes(body, parent, seat.then(body.frame), is_base=body is base)
         node, frame = seats[body.name] = (
@@ -98,18 +104,6 @@ def build_nodes(bodies: list[Body], gait: Gait | None) -> tuple[Node, list[Node]
     if gait and not any(mark.steered for node in nodes for mark in node.marks):
         raise Fault(["gait"], f"has no foot to move; give each limb a `phase`, and a point called {FOOT!r}")
     return world, nodes
-
-
-def _parents_first(bodies: list[Body]) -> list[Body]:
-    children = defaultdict(list)
-    for body in bodies:
-        children[body.parent].append(body)
-    ordered = children.pop(WORLD, [])
-    for body in ordered:  # grows as it is walked
-        ordered.extend(children.pop(body.name, []))
-    for stranded in children.values():
-        raise Fault([*stranded[0].path, "parent"], 'its parents form a cycle; hang one of them from "world"')
-    return ordered
 
 
 def _joint_nodes(body: Body, parent: Node, frame: Frame, is_base: bool) -> list[Node]:
@@ -157,7 +151,8 @@ def _steered(
     if not joints:
         raise Fault(point.path, "no joint moves this foot; add one, or remove the limb's `phase`")
     ahead = np.array([math.cos(gait.direction), math.sin(gait.direction), 0.0])
-    return Steered(joints, limb.phase, seat.rotation @ ahead, seat.rotation[:, 2])
+    axes = seat.rotation * body.sense * (1 if limb.mirror == "none" else -1)  # the sense of the limb's parent
+    return Steered(joints, limb.phase, axes @ ahead, axes[:, 2])
 
 
 def _check_moves_mass(node: Node) -> None:

@@ -26,6 +26,7 @@ class Parameters:
     def __init__(self, document: schema.Document) -> None:
         self._slots: dict[str, Slot] = {}
         self._entries: dict[str, tuple[str, int]] = {}
+        self._patterns: dict[str, list[str]] = {}
         for prefix, path, table in _tables(document):
             unused = table.unused_keys()
             for key, quantity in quantities_of(type(table)).items():
@@ -53,7 +54,7 @@ class Parameters:
         """Return changes with each pattern and each list replaced by the single numbers that it sets."""
         expanded = {}
         for pattern, value in changes.items():
-            for name in self._matches(pattern):
+            for name in self.matches(pattern):
                 quantity = self._slots[name].quantity if name in self._slots else None
                 if quantity and quantity.components:
                     try:
@@ -84,9 +85,15 @@ class Parameters:
         """Return the name of the parameter at a place in the document."""
         return next((name for name, slot in self._slots.items() if slot.path == path), None)
 
-    def _matches(self, pattern: str) -> list[str]:
+    def matches(self, pattern: str) -> list[str]:
+        """Return the names that a name or a pattern stands for."""
         if pattern in self._slots or pattern in self._entries:
             return [pattern]
+        if pattern not in self._patterns:
+            self._patterns[pattern] = self._search(pattern)
+        return self._patterns[pattern]
+
+    def _search(self, pattern: str) -> list[str]:
         names = [*self._slots, *self._entries]
         # A `*` stands for any text within one dotted part. Atomic groups keep matching linear.
         first, *middle, last = [re.escape(piece) for piece in pattern.split("*")] if "*" in pattern else ["(?!)", ""]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
@@ -11,6 +11,7 @@ from symcrab.laws import contact, gait, joints
 from symcrab.laws.law import Law
 from symcrab.limits import MAX_SCENARIOS
 from symcrab.model.fields import Assignments, Direction, Inertia, Name, Quantity, Table, Triple
+from symcrab.model.layers import joint_table
 from symcrab.model.shapes import SHAPES
 from symcrab.model.structure import AXES, SYMMETRIC
 
@@ -108,9 +109,11 @@ class Joint(Table):
         for key in {"axis", "second_axis"} - self.unused_keys():
             if getattr(self, key) is None:
                 raise ValueError(f'a {self.type} joint needs {key!r}: "x", "y", "z" or three numbers')
-        for limits in (self.limits, self.second_limits):
+        for limits, initial in ((self.limits, self.initial), (self.second_limits, self.second_initial)):
             if limits and limits[0] >= limits[1]:
                 raise ValueError(f"the limits {list(limits)} leave no travel; write the lower one first")
+            if limits and initial is not None and not limits[0] <= initial <= limits[1]:
+                raise ValueError(f"the initial value {initial:g} is outside the limits {list(limits)}; check its unit")
         if self.axis and self.second_axis:
             along = math.fsum(a * b for a, b in zip(self.axis, self.second_axis, strict=True))
             if abs(along) >= (1 - 1e-12) * math.hypot(*self.axis) * math.hypot(*self.second_axis):
@@ -138,13 +141,9 @@ class Point(Table):
         return self
 
 
-def _joint_table(value: Any) -> Any:
-    return {"type": value} if isinstance(value, str) else value
-
-
 class Body(Table):
     parent: str | None = None
-    joint: Annotated[Joint, BeforeValidator(_joint_table)]
+    joint: Annotated[Joint, BeforeValidator(joint_table)]
     position: _Position = "tip"
     orientation: _Angles = _ORIGIN
     shape: ShapeName | None = None
@@ -204,7 +203,7 @@ class Scenario(Table):
     sample: _Seconds = 1e-2
     method: Method | None = None
     tolerance: Annotated[float, Quantity("", "positive")] = 1e-8
-    drive: Drive | None = None
+    drive: Drive = "hold"
     clearance: Annotated[float | Literal["resting"] | None, Quantity("m", word="resting")] = None
     initial: Assignments = Field(default_factory=dict)
     torques: Assignments = Field(default_factory=dict)

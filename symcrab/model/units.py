@@ -28,6 +28,8 @@ COMMON_FACTORS = {
 
 def to_si(value: object, unit: str) -> float:
     """Return a number as it is, or a text such as `"12 deg"` in `unit`. Raises `ValueError` with the remedy."""
+    if getattr(value, "shape", None) == ():  # a scalar of NumPy's or xarray's
+        value = value.item()  # type: ignore[attr-defined]
     if type(value) is float:
         number = value
     elif isinstance(value, str):
@@ -73,6 +75,7 @@ def _registry() -> Any:
 def conversion_factor(written: str, unit: str) -> float:
     """Return how many of `unit` make one of the unit `written`."""
     remedy = f"use {unit} or a unit of the same kind" if unit else "write a plain number"
+    written = re.sub(r"N(m|s)(s?)\b", r"N \1 \2", written)  # to Pint, Nm is a count of yarn
     if not _UNIT.fullmatch(written):
         raise ValueError(f"cannot read the unit {written!r}; {remedy}")
     try:

@@ -6,6 +6,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
+from libc.time cimport CLOCKS_PER_SEC, clock as cpu_clock, clock_t
 
 import numpy as np
 
@@ -154,7 +155,7 @@ cdef class Function:
 cdef class Stepper:
     cdef double[::1] memory
     cdef Py_ssize_t clock
-    cdef int64_t steps_between_signals
+    cdef int64_t steps_between_looks  # at how long the loop has run
 
     cdef void advance(self, double now, double then) noexcept nogil:
         pass
@@ -165,7 +166,7 @@ cdef class ProgramStepper(Stepper):
 
     def __init__(self, double[::1] memory, Py_ssize_t clock, Program step):
         self.memory, self.clock, self.step = memory, clock, step
-        self.steps_between_signals = 1 + step.calls_between_signals // 4  # a step may take several passes
+        self.steps_between_looks = 1 + step.calls_between_signals // 100  # a step may take hundreds of passes
 
     cdef void advance(self, double now, double then) noexcept nogil:
         self.memory[self.clock] = now
@@ -182,7 +183,7 @@ cdef class RungeKutta(Stepper):
         self.memory, self.clock, self.rhs, self.tidy = memory, clock, rhs, tidy
         self.states, self.rates, self.step = states, rates, step
         self.start, self.total = np.empty(len(states)), np.empty(len(states))
-        self.steps_between_signals = 1 + rhs.calls_between_signals // 4
+        self.steps_between_looks = 1 + rhs.calls_between_signals // 100
 
     cdef void advance(self, double now, double then) noexcept nogil:
         # The rates at `now` are in memory already: the step before left them there.
@@ -243,12 +244,17 @@ cdef class Recorder:
         cdef double* memory = &stepper.memory[0]
         cdef int64_t stop, n = first
         cdef double now, then
+        cdef clock_t started
         cdef bint sound = True
         then = origin + first * step
         while n < last and sound:
-            stop = min(last, n + stepper.steps_between_signals)
             with nogil:
-                while n < stop and sound:
+                started, stop = cpu_clock(), n
+                while n < last and sound:
+                    if n == stop:
+                        if cpu_clock() - started > CLOCKS_PER_SEC // 20:
+                            break
+                        stop += stepper.steps_between_looks
                     n += 1
                     now, then = then, origin + n * step
                     stepper.advance(now, then)

@@ -11,8 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from symcrab.api.load import as_run
-from symcrab.errors import InputError
+from symcrab.api.load import checked_run
 from symcrab.formats.files import check_destination, written_aside
 
 if TYPE_CHECKING:
@@ -25,9 +24,7 @@ _MOST_LINES = 10  # as many as there are colours
 def plot(run: xr.Dataset | str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Figure:
     """Draw a run, or the run in a file, and return the figure. With `out`, save it as PNG, SVG or PDF."""
     path = None if out is None else check_destination(out, FIGURE_SUFFIXES)
-    data = as_run(run)
-    if data is None or "energy" not in data:
-        raise InputError(f"expected a run, or its .nc or .csv file, not {str(run)[:80]!r}")
+    data = checked_run(run)
     panels: list[Callable[[Axes, xr.Dataset], None]] = [_coordinates, _center_of_mass, _energy]
     if data["torque"].any():
         panels.insert(2, _torques)
@@ -62,6 +59,9 @@ def _lines(axes: Axes, values: xr.DataArray, label: str, units: xr.DataArray | N
     title = f"{len(shown)} of {values.sizes[along]}" if len(shown) < values.sizes[along] else None
     columns = 1 + (len(shown) > 5)
     axes.legend(lines, names, title=title, loc="center left", bbox_to_anchor=(1, 0.5), ncols=columns, frameon=False)
+    low, high = axes.get_ylim()
+    if high - low < (least := 1e-6 * max(abs(low), abs(high), 1e-3)):  # rounding is not worth magnifying
+        axes.set_ylim(low - 1e4 * least, high + 1e4 * least)
     axes.set_ylabel(label)
     axes.grid(alpha=0.3)
 

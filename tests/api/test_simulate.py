@@ -1,3 +1,4 @@
+import json
 import pickle
 import signal
 import threading
@@ -12,7 +13,18 @@ import symcrab
 from tests.support.models import block, pendulum_tables, slider_tables
 from tests.support.processes import finish, start
 
-SAMPLED = ["q", "u", "torque", "target", "position", "contact_force", "center_of_mass", "energy"]
+SAMPLED = [
+    "q",
+    "u",
+    "torque",
+    "target",
+    "position",
+    "contact_force",
+    "center_of_mass",
+    "energy",
+    "impulse",
+    "positive_work",
+]
 
 
 def test_a_run_has_the_documented_variables_and_units(walk):
@@ -39,7 +51,7 @@ def test_a_run_has_the_documented_variables_and_units(walk):
         "rad",
     ]
     assert walk.attrs["mass"] == pytest.approx(0.5267)
-    np.testing.assert_allclose(walk["time"], np.linspace(0, 10, 1001), atol=1e-12)
+    assert walk["time"].values.tolist() == [n / 100 for n in range(1001)]
 
 
 def test_what_a_model_cannot_give_is_left_out():
@@ -138,7 +150,8 @@ def test_every_method_stops_a_speed_that_grows_without_bound(method):
     tables = slider_tables(limits=[-1e30, 1e30]) | {"scenarios": {"push": {"torques": {"cart": 1e9}}}}
     with pytest.raises(symcrab.DivergenceError) as caught:
         symcrab.simulate(tables, method=method)
-    assert caught.value.time >= 0.2 or method == "RK45"
+    assert caught.value.time >= 0.2  # when the speed reaches 1e8
+    np.testing.assert_allclose(caught.value.run["u"][:, 0], 5e8 * caught.value.run["time"], rtol=1e-9)
 
 
 def test_a_run_that_creates_energy_says_so():
@@ -146,6 +159,57 @@ def test_a_run_that_creates_energy_says_so():
         symcrab.simulate(
             block(**{"ground.damping": 0, "ground.friction": 0}), "drop", method="rk4", step=0.01, duration=0.5
         )
+
+
+def test_a_bounce_that_the_stepper_damps_is_reported_and_a_shorter_step_restores_it():
+    springy = block(**{"ground.damping": 0})
+    with pytest.warns(symcrab.SymcrabWarning, match="damped away"):
+        symcrab.simulate(springy, "drop")
+    run = symcrab.simulate(springy, "drop", duration=0.5, step=1e-6)
+    assert run["position"].sel(axis="z", time=slice(0.25, None)).max() == pytest.approx(0.2, rel=0.01)
+
+
+def test_the_steppers_damping_of_a_servo_is_not_booked_as_work():
+    with pytest.warns(symcrab.SymcrabWarning, match="damped away"):
+        run = symcrab.simulate(slider_tables(kp=4000), duration=5, initial={"cart.rate": 1.0})
+    assert symcrab.summary(run)["energy_residual"] == pytest.approx(-1.0, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("initial", "message"),
+    [({"L1.carpus": 2.2}, "'L1.carpus' starts at 2.2 rad, outside its limits"), ({"base.z": 0.04}, "below the ground")],
+)
+def test_a_start_that_will_throw_the_model_is_reported(crab, initial, message):
+    with pytest.warns(symcrab.SymcrabWarning, match=message):
+        symcrab.simulate(crab, "stand", duration=0.01, step=1e-5, initial=initial)
+
+
+def test_a_step_in_which_a_link_turns_far_is_taken_in_parts():
+    spinning = {"method": "implicit", "initial": {"arm.rate": 80.0}, "sample": 0.04}
+    coarse, fine = (symcrab.simulate(pendulum_tables(), step=step, **spinning) for step in (0.04, 0.04 / 32))
+    np.testing.assert_array_equal(coarse["q"], fine["q"])
+
+
+def test_a_stretch_of_a_run_has_its_own_summary_and_cannot_be_resumed(walk):
+    last_cycle = symcrab.summary(walk.sel(time=slice(7.5, 10)))
+    assert sum(last_cycle["mean_load"].values()) == pytest.approx(5.167, rel=1e-3)
+    assert last_cycle["distance"] == pytest.approx(0.075, rel=0.01)
+    assert last_cycle["cost_of_transport"] == pytest.approx(symcrab.summary(walk)["cost_of_transport"], rel=0.02)
+    assert last_cycle["peak_torque"] < symcrab.summary(walk)["peak_torque"]
+    with pytest.raises(symcrab.InputError, match="with its last sample"):
+        symcrab.simulate(walk.sel(time=slice(0, 5)), resume=True)
+    with pytest.raises(symcrab.InputError, match="has no energy over time"):
+        symcrab.summary(walk.sel(time=0.35))
+
+
+def test_resuming_with_limbs_grouped_anew_keeps_the_ledger():
+    cart = slider_tables(damping=1)["bodies"]["cart"] | {"parent": "world"}
+    first = symcrab.simulate({"format": 1, "bodies": {"a": cart, "b": cart}}, initial={"a.rate": 0.5, "b.rate": 0.2})
+    tables = symcrab.load(first).to_dict()
+    del tables["bodies"]["b"]["joint"]["limits"]
+    rest = symcrab.simulate(first.assign_attrs(model=json.dumps(tables)), resume=True)
+    np.testing.assert_allclose(rest["energy"][0], first["energy"][-1], atol=1e-15)
+    assert first["energy"].sel(term="dissipated")[-1] > 0.1
 
 
 def test_the_same_input_gives_the_same_bits_on_any_number_of_threads(crab, walk):
@@ -218,8 +282,9 @@ def test_the_time_loop_lets_other_threads_run(crab):
     [
         "symcrab.simulate(eq, duration=1e7, sample=1e6)",
         "symcrab.simulate(eq, duration=1e4, step=1e-6, sample=1e3, method='rk4')",
+        "symcrab.simulate(eq, 'drop', duration=1e7, sample=1e6, initial={'base.wz': 2e3}, parameters={'gravity.z': 0})",
     ],
-    ids=["implicit", "rk4"],
+    ids=["implicit", "rk4", "steps in many parts"],
 )
 def test_ctrl_c_stops_a_compiled_loop_within_a_second(work):
     script = f"""

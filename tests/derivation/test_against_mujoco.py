@@ -72,7 +72,7 @@ def test_a_run_follows_mujocos_on_every_kind_of_joint(name):
     eq = symcrab.generate(TREES[name])
     twin = Twin.of(eq.model).compile(eq)
     q, u, _ = random_state(eq, np.random.default_rng(4))
-    tables = TREES[name] | {"scenarios": {"coast": {"duration": 0.2}}}
+    tables = TREES[name] | {"scenarios": {"coast": {"duration": 0.2, "drive": "off"}}}
     initial = dict(zip(eq.states, [*q, *u], strict=True))
     twin.set_state(q, u)
     twin.model.opt.timestep, twin.model.opt.integrator = 2e-5, mujoco.mjtIntegrator.mjINT_RK4

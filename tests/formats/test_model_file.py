@@ -98,6 +98,7 @@ def test_a_file_as_people_save_it_gives_the_same_model(load, saved):
         ("[-1, 0, 0.2]", "[0, 0, 0]", "bodies.tail.joint.axis: has no direction; "),
         ("axis = [-1, 0, 0.2], ", "", "bodies.tail.joint: a prismatic joint needs 'axis'"),
         ('second_axis = "y"', 'second_axis = "-x"', "limbs.legs.bodies.thigh.joint: the two axes are parallel"),
+        ('initial = "-60 deg"', "initial = -60", "the initial value -60 is outside the limits"),
         ('[0, "5 cm"]', '["5 cm", 0]', "write the lower one first"),
         (
             'parent = "torso"\njoint',
@@ -171,6 +172,23 @@ def test_a_file_extends_another_and_takes_the_blame_for_its_own_faults(load, tmp
 def test_limits_are_refused(load, content, message):
     with pytest.raises(symcrab.InputError, match=message):
         load(content())
+
+
+def test_an_extending_file_displaces_what_it_contradicts(load):
+    model = load("""
+format = 1
+extends = "crab"
+bodies.carapace = { shape = "sphere", radius = 0.04, density = 1500, joint.name = "root" }
+limbs.legs.bodies.merus = { length = "60 mm", density = 1000 }
+limbs.legs.each.L2.bodies.merus.length = "70 mm"
+scenarios.drop.duration = 3
+""")
+    lengths = {name: value for name, value in model.parameters.items() if name.endswith("merus.length")}
+    assert (lengths.pop("legs.L2.merus.length"), set(lengths.values())) == (0.07, {0.06})
+    assert not {"bodies.carapace.mass", "bodies.carapace.size.x", "legs.L1.merus.mass"} & model.parameters.keys()
+    run = symcrab.simulate(model)
+    assert (run["coordinate"][0], run["time"][-1]) == ("root.x", 3)
+    assert run["position"].sel(axis="z")[0].min() == pytest.approx(0.2)
 
 
 def test_a_long_line_of_files_is_refused(load, tmp_path):

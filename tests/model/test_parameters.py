@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import symcrab
 from symcrab.model.units import COMMON_FACTORS, conversion_factor, to_si
+from tests.support.models import TREE_WITH_LIMBS, pendulum_tables
 
 
 def test_a_pattern_changes_every_match_and_leaves_the_original(crab):
@@ -22,6 +23,14 @@ def test_a_pattern_changes_every_match_and_leaves_the_original(crab):
 
 def test_every_parameter_can_be_set_to_itself(crab):
     assert crab.with_parameters(crab.parameters).parameters == crab.parameters
+
+
+@pytest.mark.parametrize("tables", [pendulum_tables(), TREE_WITH_LIMBS], ids=["fixed base", "free base"])
+def test_a_change_leaves_the_other_automatic_values(tables):
+    model = symcrab.load(tables)
+    assert model.with_parameters({"control.kd": 3}).parameters == model.parameters | {"control.kd": 3}
+    again = symcrab.simulate(model.with_parameters(model.parameters), duration=0.01)
+    assert again.attrs["settings"] == symcrab.simulate(model, duration=0.01).attrs["settings"]
 
 
 def test_a_longer_segment_moves_the_next_joint_and_changes_the_inertia(crab_eq):
@@ -76,6 +85,8 @@ def test_bad_changes_are_named(crab, changes, message):
         ("\N{MINUS SIGN}90°", "rad", -np.pi / 2),
         ("2 g·cm²", "kg m^2", 2e-7),
         ("2 g*cm**2", "kg m^2", 2e-7),
+        ("2 Nms/rad", "N m s/rad", 2),
+        ("5 Ns/m", "N s/m", 5),
         ("15 N/mm", "N/m", 15e3),
         ("3 mN.m/rad", "N m/rad", 3e-3),
         ("1.02 g/cm^3", "kg/m^3", 1020),

@@ -72,6 +72,7 @@ def test_upside_down_it_lies_on_its_back_and_knees(crab):
     assert normal_forces(run).sel(contact=[f"{foot}.knee" for foot in FEET]).any()
 
 
+@pytest.mark.filterwarnings("ignore:.*damped away")  # such an impact is far shorter than a step
 @pytest.mark.parametrize("friction", [0.2, 1.0])
 @pytest.mark.parametrize("gain", [1, 0], ids=["powered", "limp"])
 def test_tumbling_onto_stiff_ground_it_gains_no_energy(crab, gain, friction):
@@ -93,6 +94,8 @@ def test_tumbling_onto_stiff_ground_it_gains_no_energy(crab, gain, friction):
         assert energy.max() < 1.002 * energy[0]
         assert np.diff(energy - term(run, "work")[before:]).max() < 0.01 * energy[0]  # nor in any one step
         assert normal_forces(run).min() >= 0
+        sideways = np.hypot(*run["contact_force"].values[..., :2].T).T
+        assert np.maximum(sideways - 1.25 * friction * normal_forces(run).values, 0).sum() < 0.01 * sideways.sum()
 
 
 @pytest.mark.parametrize("friction", [0.2, 0.6])
@@ -107,7 +110,7 @@ def test_it_walks_sideways_on_its_feet(crab, friction):
         assert heights.max("time").min() > 0.010
     # The net work is a two-hundredth of the positive work, and so the harder measure.
     assert abs(term(run, "residual")[-1]) < 0.01 * term(run, "work")[-1]
-    assert abs(term(run, "residual")).max() < 0.001 * run["positive_work"]
+    assert abs(term(run, "residual")).max() < 0.001 * run["positive_work"][-1]
 
 
 def test_its_tetrapods_alternate(walk):

@@ -1,0 +1,79 @@
+"""What is suspect about a run that finished. Each function yields a message, with its remedy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from symcrab.api.machine import Machine
+from symcrab.model.geometry import Array
+from symcrab.model.schema import STANDARD_GRAVITY
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_TOLERATED_MISS = 0.05  # of a gait's stride plus its lift
+_TOLERATED_OVERRUN = 0.01  # of a joint's travel
+_TOLERATED_DEPTH = 0.02  # of the model's size
+
+
+def about_the_start(machine: Machine) -> Iterator[str]:
+    """Notice a start with a spring wound so far that it will throw the model."""
+    mechanism, memory = machine.mechanism, machine.memory()
+    q = dict(zip(mechanism.coordinates.q_units, memory[machine.q], strict=True))
+    for node in mechanism.nodes:
+        if node.limits:
+            (lower, upper), unit = node.limits, mechanism.coordinates.q_units[node.name]
+            if max(lower - q[node.name], q[node.name] - upper) > _TOLERATED_OVERRUN * (upper - lower):
+                yield (
+                    f"joint {node.name!r} starts at {q[node.name]:g} {unit}, outside its limits of {lower:.4g} to "
+                    f"{upper:.4g}, so its stop throws it back; check the initial value and its unit"
+                )
+                break
+    if machine.contacts:
+        machine.programs["observe"](memory)
+        depths = memory[machine.slots(machine.contacts.values(), "sunk")]
+        push = memory[machine.slots(machine.contacts.values(), "force_z")].sum()
+        if (
+            depths.max() > _TOLERATED_DEPTH * mechanism.defaults.size
+            and push > 2 * machine.model.mass * STANDARD_GRAVITY
+        ):
+            yield (
+                f"contact {list(machine.contacts)[depths.argmax()]!r} starts {depths.max():.3g} m below the ground, "
+                "which throws the model up; raise its body, or give the scenario a `clearance`"
+            )
+
+
+def about_the_steps(machine: Machine, memory: Array, run: xr.Dataset) -> Iterator[str]:
+    """Notice a step too long for the motion."""
+    kinetic, potential, work, _, residual = run["energy"].values.T
+    error = residual - residual[0]
+    supplied = kinetic[0] + potential[0] - potential.min() + work.max() - work[0]
+    # The floor lets a model at rest settle, and rounding pass.
+    weight = machine.model.mass * STANDARD_GRAVITY
+    tolerated = supplied / 2 + 1e-3 * weight * machine.mechanism.defaults.size + 1e-12 * abs(potential[0])
+    if error.max() > tolerated:
+        yield f"the integrator created {error.max():.3g} J, beside {supplied:.3g} J from real sources; shorten the step"
+    elif -error[-1] > tolerated:
+        yield (
+            f"the integrator damped away {-error[-1]:.3g} J of {supplied:.3g} J, so bounces and oscillations die too "
+            'soon; shorten the step, or use the method "rk4"'
+        )
+    if unsettled := int(memory[machine.layout.slot("world_unsettled_steps")]):
+        yield f"contacts and stops did not settle in {unsettled} steps; shorten the step"
+
+
+def about_the_gait(machine: Machine, memory: Array) -> Iterator[str]:
+    """Notice a foot that cannot reach its path."""
+    gait = machine.mechanism.document.gait
+    for name, (label, lane) in machine.points.items():
+        if gait and machine.settings.drive == "gait" and f"{label}_worst_miss" in machine.layout:
+            miss = np.sqrt(memory[machine.layout.slot(f"{label}_worst_miss", lane)])
+            if miss > _TOLERATED_MISS * (gait.stride + gait.lift) > 0:
+                yield (
+                    f"foot {name!r} cannot follow the gait within its joints' limits, and misses its path by up to "
+                    f"{1000 * miss:.1f} mm; shorten the stride or the lift, or bend the leg in the initial pose"
+                )
+                break
