@@ -115,13 +115,15 @@ class Recording:
         }
         return xr.Dataset(
             coords={
-                name: (along, _index(each) if name == along else np.array(list(each), str))
+                name: (along, _index(each) if name == along else _frozen(each))
                 for name, (along, each) in labels.items()
             }
         )
 
     def dataset(self, variables: Mapping[str, Variable], scenario: str, status: str) -> xr.Dataset:
         """Return the run, with labels for the dimensions that its variables use."""
+        import xarray as xr
+
         machine = self._machine
         used = {dimension for dimensions, _, _ in variables.values() for dimension in dimensions}
         settings = machine.settings.model_dump(exclude={"parameters"}, exclude_none=True)
@@ -134,10 +136,8 @@ class Recording:
             "settings": json.dumps(settings, ensure_ascii=False),
             "model": machine.mechanism.json,
         }
-        run = self._labels.drop_dims(set(self._labels.dims) - used).copy(deep=True)
-        run.attrs = attributes
-        run.update(variables)
-        return run
+        unused = set(self._labels.dims) - used
+        return xr.Dataset(variables, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
 
 
 def _labelled(times: Array) -> Array:
@@ -151,6 +151,13 @@ def _index(labels: Iterable[Any], dtype: type = object) -> Any:
     import pandas as pd
 
     return pd.Index(labels if isinstance(labels, np.ndarray) else list(labels), dtype=dtype)
+
+
+def _frozen(labels: Iterable[str]) -> Any:
+    """Return labels that runs can share, since none can change them."""
+    array = np.array(list(labels), str)
+    array.flags.writeable = False
+    return array
 
 
 def _one_unit(units: Iterable[str]) -> dict[str, str]:

@@ -225,7 +225,10 @@ def test_sampling_does_not_change_the_motion(crab, walk):
 def test_changing_a_run_does_not_change_the_next(crab):
     first = symcrab.simulate(crab, duration=0.1)
     kept = first.copy(deep=True)
-    first["q"].values[:], first["coordinate_unit"].values[:] = 0, "?"
+    first["q"].values[:] = 0
+    first["coordinate_unit"].attrs["note"] = first["speed"].attrs["note"] = "changed"
+    with pytest.raises(ValueError, match="read-only"):
+        first["coordinate_unit"].values[:] = "?"
     first.attrs.clear()
     xr.testing.assert_identical(symcrab.simulate(crab, duration=0.1), kept)
 
