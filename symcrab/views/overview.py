@@ -77,9 +77,9 @@ def _footfalls(axes: Axes, run: xr.Dataset) -> None:
     names = normal["contact"].values.tolist()
     for row, touching in enumerate((normal > 0).values.T):
         colour = f"C{row}" if len(names) <= _MOST_LINES else "C0"
-        axes.fill_between(run["time"].values, row - 0.35, row + 0.35, where=touching, color=colour, linewidth=0)
-    every = 1 + (len(names) - 1) // 12
-    axes.set_yticks(range(0, len(names), every), names[::every])
+        axes.fill_between(run["time"].values, row - 0.35, row + 0.35, where=touching, color=colour, linewidth=0.6)
+    every = 1 + (len(names) - 1) // 20
+    axes.set_yticks(range(0, len(names), every), names[::every], fontsize=9 if len(names) <= 12 else 6)
     axes.invert_yaxis()
     axes.set_ylabel("on the ground")
 
