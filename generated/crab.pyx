@@ -88,7 +88,7 @@ cdef struct hub_Data "symcrab_hub":
     double carapace_wz_coasting, world_time, carapace_x_rate, carapace_y_rate, carapace_z_rate, carapace_qw_rate
     double carapace_qx_rate, carapace_qy_rate, carapace_qz_rate, hub_dissipated_rate, carapacen5_impulse_rate
     double hub_work_rate, hub_positive_work_rate, carapace_vx_peak, carapace_vy_peak, carapace_vz_peak
-    double carapace_wx_peak, carapace_wy_peak, carapace_wz_peak, world_left, world_pass, world_again, world_pass_count
+    double carapace_wx_peak, carapace_wy_peak, carapace_wz_peak, world_left, world_pass, world_again
     double world_unsettled_steps, carapacen5_at_x, carapacen5_velocity_x, carapacen5_at_y, carapacen5_velocity_y
     double carapacen5_at_z, carapacen5_velocity_z, carapacen5_sunk, world_mass_moment_x, world_mass_moment_y
     double world_mass_moment_z, world_kinetic, world_potential, coxa_limb_mass_vxvx_sum, coxa_limb_mass_vxvy_sum
@@ -149,10 +149,10 @@ cdef struct hub_Data "symcrab_hub":
     double world_per_calm_span, carapace_vx_trend_new, carapace_vy_trend_new, carapace_vz_trend_new
     double carapace_wx_trend_new, carapace_wy_trend_new, carapace_wz_trend_new, carapace_unit_w_2, carapace_unit_x_2
     double carapace_unit_y_2, carapace_unit_z_2, carapace_x_new, carapace_y_new, carapace_z_new, carapace_vx_new
-    double carapace_vy_new, carapace_vz_new, world_time_new, world_left_new, world_pass_count_new
-    double world_unsettled_steps_new, carapacen5_moving_vx, carapacen5_moving_vy, carapacen5_moving_vz
-    double carapacen5_at_x_new, carapacen5_at_y_new, carapacen5_at_z_new, carapace_moment_x, carapace_moment_y
-    double carapace_moment_z, carapace_twice_kinetic, hub_elastic_term
+    double carapace_vy_new, carapace_vz_new, world_time_new, world_left_new, world_unsettled_steps_new
+    double carapacen5_moving_vx, carapacen5_moving_vy, carapacen5_moving_vz, carapacen5_at_x_new, carapacen5_at_y_new
+    double carapacen5_at_z_new, carapace_moment_x, carapace_moment_y, carapace_moment_z, carapace_twice_kinetic
+    double hub_elastic_term
 
 
 cdef struct legs_Data "symcrab_legs":
@@ -4165,7 +4165,7 @@ cdef void attempt_hub_3(hub_Only hub) noexcept nogil:  # 12 operations
     hub.world_pass = hub.world_pass_new
 
 
-cdef void advance_hub_1(hub_Only hub) noexcept nogil:  # 258 operations
+cdef void advance_hub_1(hub_Only hub) noexcept nogil:  # 256 operations
     cdef double carapace_vx_mean, carapace_vx_works_2, carapace_vy_mean, carapace_vy_works_2, carapace_vz_mean
     cdef double carapace_vz_works_2, carapace_wx_mean, carapace_wx_works_2, carapace_wy_mean, carapace_wy_works_2
     cdef double carapace_wz_mean, carapace_wz_works_2, carapacen5_twice_power, hub_work_term_3, hub_work_term_4
@@ -4247,7 +4247,6 @@ cdef void advance_hub_1(hub_Only hub) noexcept nogil:  # 258 operations
     hub.carapace_vz_new = carapace_attitude_xz_2*carapace_world_velocity_x + carapace_attitude_yz_2*carapace_world_velocity_y + carapace_attitude_zz_2*carapace_world_velocity_z
     hub.world_time_new = hub.world_span + hub.world_time
     hub.world_left_new = hub.world_left - hub.world_share
-    hub.world_pass_count_new = hub.world_pass + hub.world_pass_count - 1.0
     hub.world_unsettled_steps_new = hub.world_unsettled_steps + if_positive(hub.world_again, 1.0, 0.0)
 
 
@@ -4404,7 +4403,6 @@ cdef void advance_hub_2(hub_Only hub) noexcept nogil:  # 0 operations
     hub.carapace_wz = hub.carapace_wz_next
     hub.world_time = hub.world_time_new
     hub.world_left = hub.world_left_new
-    hub.world_pass_count = hub.world_pass_count_new
     hub.world_unsettled_steps = hub.world_unsettled_steps_new
 
 
@@ -4798,7 +4796,7 @@ OPERATIONS["rhs"] = {'hub': 485, 'legs': 2812}
 PROGRAMS["tidy"] = PyCapsule_New(<void*> run_tidy, "symcrab.program", NULL)
 OPERATIONS["tidy"] = {'hub': 25, 'legs': 14}
 PROGRAMS["step"] = PyCapsule_New(<void*> run_step, "symcrab.program", NULL)
-OPERATIONS["step"] = {'hub': 897, 'legs': 3850}
+OPERATIONS["step"] = {'hub': 895, 'legs': 3850}
 PROGRAMS["observe"] = PyCapsule_New(<void*> run_observe, "symcrab.program", NULL)
 OPERATIONS["observe"] = {'hub': 165, 'legs': 701}
 FIELDS["hub"] = """
@@ -4819,64 +4817,63 @@ FIELDS["hub"] = """
     carapace_z_rate carapace_qw_rate carapace_qx_rate carapace_qy_rate carapace_qz_rate hub_dissipated_rate
     carapacen5_impulse_rate hub_work_rate hub_positive_work_rate carapace_vx_peak carapace_vy_peak
     carapace_vz_peak carapace_wx_peak carapace_wy_peak carapace_wz_peak world_left world_pass world_again
-    world_pass_count world_unsettled_steps carapacen5_at_x carapacen5_velocity_x carapacen5_at_y
-    carapacen5_velocity_y carapacen5_at_z carapacen5_velocity_z carapacen5_sunk world_mass_moment_x
-    world_mass_moment_y world_mass_moment_z world_kinetic world_potential coxa_limb_mass_vxvx_sum
-    coxa_limb_mass_vxvy_sum coxa_limb_mass_vxvz_sum coxa_limb_mass_vxwx_sum coxa_limb_mass_vxwy_sum
-    coxa_limb_mass_vxwz_sum coxa_limb_mass_vyvy_sum coxa_limb_mass_vyvz_sum coxa_limb_mass_vywx_sum
-    coxa_limb_mass_vywy_sum coxa_limb_mass_vywz_sum coxa_limb_mass_vzvz_sum coxa_limb_mass_vzwx_sum
-    coxa_limb_mass_vzwy_sum coxa_limb_mass_vzwz_sum coxa_limb_mass_wxwx_sum coxa_limb_mass_wxwy_sum
-    coxa_limb_mass_wxwz_sum coxa_limb_mass_wywy_sum coxa_limb_mass_wywz_sum coxa_limb_mass_wzwz_sum
-    coxa_limb_forcing_vx_sum coxa_limb_forcing_vy_sum coxa_limb_forcing_vz_sum coxa_limb_forcing_wx_sum
-    coxa_limb_forcing_wy_sum coxa_limb_forcing_wz_sum coxa_limb_forcing_vx_sum_2 coxa_limb_forcing_vy_sum_2
-    coxa_limb_forcing_vz_sum_2 coxa_limb_forcing_wx_sum_2 coxa_limb_forcing_wy_sum_2 coxa_limb_forcing_wz_sum_2
-    coxa_limb_forcing_vx_sum_3 coxa_limb_forcing_vy_sum_3 coxa_limb_forcing_vz_sum_3 coxa_limb_forcing_wx_sum_3
-    coxa_limb_forcing_wy_sum_3 coxa_limb_forcing_wz_sum_3 coxa_limb_mass_vxvx_sum_2 coxa_limb_mass_vxvy_sum_2
-    coxa_limb_mass_vxvz_sum_2 coxa_limb_mass_vxwx_sum_2 coxa_limb_mass_vxwy_sum_2 coxa_limb_mass_vxwz_sum_2
-    coxa_limb_mass_vyvy_sum_2 coxa_limb_mass_vyvz_sum_2 coxa_limb_mass_vywx_sum_2 coxa_limb_mass_vywy_sum_2
-    coxa_limb_mass_vywz_sum_2 coxa_limb_mass_vzvz_sum_2 coxa_limb_mass_vzwx_sum_2 coxa_limb_mass_vzwy_sum_2
-    coxa_limb_mass_vzwz_sum_2 coxa_limb_mass_wxwx_sum_2 coxa_limb_mass_wxwy_sum_2 coxa_limb_mass_wxwz_sum_2
-    coxa_limb_mass_wywy_sum_2 coxa_limb_mass_wywz_sum_2 coxa_limb_mass_wzwz_sum_2 coxa_limb_forcing_vx_sum_4
-    coxa_limb_forcing_vy_sum_4 coxa_limb_forcing_vz_sum_4 coxa_limb_forcing_wx_sum_4 coxa_limb_forcing_wy_sum_4
-    coxa_limb_forcing_wz_sum_4 legs_changes_sum legs_too_fast_sum legs_moment_x_sum legs_moment_y_sum
-    legs_moment_z_sum legs_elastic_sum legs_twice_kinetic_sum carapace_gyric_wxwy carapace_gyric_wyvz
-    carapace_gyric_wzvy gait_relaxation gait_frequency gait_per_swing gait_per_fade carapacen5_lag
-    carapace_vx_coasting_new carapace_vy_coasting_new carapace_vz_coasting_new carapace_wx_coasting_new
-    carapace_wy_coasting_new carapace_wz_coasting_new carapace_attitude_xx carapace_attitude_xy
-    carapace_attitude_xz carapace_attitude_yx carapace_attitude_yy carapace_attitude_yz carapace_attitude_zx
-    carapace_attitude_zy carapace_attitude_zz carapace_spin_xx carapace_spin_xy carapace_spin_xz carapace_spin_yy
-    carapace_spin_yz carapace_spin_zz carapace_remainder_vx carapace_remainder_vy carapace_remainder_vz
-    carapace_own_forcing_vx carapace_own_forcing_vy carapace_own_forcing_vz carapace_own_forcing_wx
-    carapace_own_forcing_wy carapace_own_forcing_wz carapace_wz_free_rate carapace_wy_solved carapace_wx_solved
-    carapace_vz_solved carapace_vy_solved carapace_vx_solved carapacen5_lowest_x carapacen5_lowest_y
-    carapacen5_lowest_z carapacen5_motion_vx carapacen5_motion_vy carapacen5_motion_vz carapacen5_depth gait_size
-    gait_growth carapacen5_normal carapacen5_slipping carapacen5_ground_x carapacen5_ground_y
-    carapacen5_forcing_turned_vx carapacen5_forcing_turned_vy carapacen5_forcing_turned_vz
-    carapace_ground_forcing_wx carapace_ground_forcing_wy carapace_ground_forcing_wz carapace_x_rate_new
-    carapace_y_rate_new carapace_z_rate_new carapace_qw_rate_new carapace_qx_rate_new carapace_qy_rate_new
-    carapace_qz_rate_new hub_dissipated_term hub_work_term_2 hub_positive_work_term_2 carapace_unit_w
-    carapace_unit_x carapace_unit_y carapace_unit_z carapace_vx_peak_new carapace_vy_peak_new carapace_vz_peak_new
-    carapace_wx_peak_new carapace_wy_peak_new carapace_wz_peak_new world_half_span carapace_wx_coasting_new_2
-    carapace_wy_coasting_new_2 carapace_wz_coasting_new_2 carapacen5_slip_new carapacen5_earlier_slip_new
-    world_span carapacen5_below world_per_span carapacen5_closing carapacen5_reach carapacen5_drag_2
-    carapacen5_mass_turned_vxvy carapacen5_mass_turned_vxvz carapacen5_mass_turned_vyvz carapacen5_mass_half_vxwx
-    carapacen5_mass_half_vxwy carapacen5_mass_half_vxwz carapacen5_mass_half_vywx carapacen5_mass_half_vywy
-    carapacen5_mass_half_vywz carapacen5_mass_half_vzwx carapacen5_mass_half_vzwy carapacen5_mass_half_vzwz
-    carapace_loaded_mass_vxvx carapace_loaded_mass_vyvy carapace_loaded_mass_vzvz carapace_loaded_mass_wxwx
-    carapace_loaded_mass_wxwy carapace_loaded_mass_wxwz carapace_loaded_mass_wywy carapace_loaded_mass_wywz
-    carapace_loaded_mass_wzwz carapace_loaded_forcing_vx carapace_loaded_forcing_vy carapace_loaded_forcing_vz
-    carapace_loaded_forcing_wx carapace_loaded_forcing_wy carapace_loaded_forcing_wz world_early world_early_2
-    world_allowed_spin world_early_3 world_early_4 world_pass_new carapace_wz_free_rate_2 carapace_wy_solved_2
-    carapace_wx_solved_2 carapace_vz_solved_2 carapace_vy_solved_2 carapace_vx_solved_2 carapace_vx_next
-    carapace_vy_next carapace_vz_next carapace_wx_next carapace_wy_next carapace_wz_next carapacen5_next_x
-    carapacen5_next_y carapacen5_next_z carapacen5_ground_x_2 carapacen5_ground_y_2 carapacen5_ground_z
-    carapacen5_slipping_2 carapacen5_touching_next carapacen5_elastic hub_changes_term hub_too_fast_term
-    carapace_vx_peak_new_2 carapace_vy_peak_new_2 carapace_vz_peak_new_2 carapace_wx_peak_new_2
-    carapace_wy_peak_new_2 carapace_wz_peak_new_2 hub_work_new hub_positive_work_new hub_dissipated_new
-    carapacen5_impulse_new world_per_calm_span carapace_vx_trend_new carapace_vy_trend_new carapace_vz_trend_new
-    carapace_wx_trend_new carapace_wy_trend_new carapace_wz_trend_new carapace_unit_w_2 carapace_unit_x_2
-    carapace_unit_y_2 carapace_unit_z_2 carapace_x_new carapace_y_new carapace_z_new carapace_vx_new
-    carapace_vy_new carapace_vz_new world_time_new world_left_new world_pass_count_new world_unsettled_steps_new
+    world_unsettled_steps carapacen5_at_x carapacen5_velocity_x carapacen5_at_y carapacen5_velocity_y
+    carapacen5_at_z carapacen5_velocity_z carapacen5_sunk world_mass_moment_x world_mass_moment_y
+    world_mass_moment_z world_kinetic world_potential coxa_limb_mass_vxvx_sum coxa_limb_mass_vxvy_sum
+    coxa_limb_mass_vxvz_sum coxa_limb_mass_vxwx_sum coxa_limb_mass_vxwy_sum coxa_limb_mass_vxwz_sum
+    coxa_limb_mass_vyvy_sum coxa_limb_mass_vyvz_sum coxa_limb_mass_vywx_sum coxa_limb_mass_vywy_sum
+    coxa_limb_mass_vywz_sum coxa_limb_mass_vzvz_sum coxa_limb_mass_vzwx_sum coxa_limb_mass_vzwy_sum
+    coxa_limb_mass_vzwz_sum coxa_limb_mass_wxwx_sum coxa_limb_mass_wxwy_sum coxa_limb_mass_wxwz_sum
+    coxa_limb_mass_wywy_sum coxa_limb_mass_wywz_sum coxa_limb_mass_wzwz_sum coxa_limb_forcing_vx_sum
+    coxa_limb_forcing_vy_sum coxa_limb_forcing_vz_sum coxa_limb_forcing_wx_sum coxa_limb_forcing_wy_sum
+    coxa_limb_forcing_wz_sum coxa_limb_forcing_vx_sum_2 coxa_limb_forcing_vy_sum_2 coxa_limb_forcing_vz_sum_2
+    coxa_limb_forcing_wx_sum_2 coxa_limb_forcing_wy_sum_2 coxa_limb_forcing_wz_sum_2 coxa_limb_forcing_vx_sum_3
+    coxa_limb_forcing_vy_sum_3 coxa_limb_forcing_vz_sum_3 coxa_limb_forcing_wx_sum_3 coxa_limb_forcing_wy_sum_3
+    coxa_limb_forcing_wz_sum_3 coxa_limb_mass_vxvx_sum_2 coxa_limb_mass_vxvy_sum_2 coxa_limb_mass_vxvz_sum_2
+    coxa_limb_mass_vxwx_sum_2 coxa_limb_mass_vxwy_sum_2 coxa_limb_mass_vxwz_sum_2 coxa_limb_mass_vyvy_sum_2
+    coxa_limb_mass_vyvz_sum_2 coxa_limb_mass_vywx_sum_2 coxa_limb_mass_vywy_sum_2 coxa_limb_mass_vywz_sum_2
+    coxa_limb_mass_vzvz_sum_2 coxa_limb_mass_vzwx_sum_2 coxa_limb_mass_vzwy_sum_2 coxa_limb_mass_vzwz_sum_2
+    coxa_limb_mass_wxwx_sum_2 coxa_limb_mass_wxwy_sum_2 coxa_limb_mass_wxwz_sum_2 coxa_limb_mass_wywy_sum_2
+    coxa_limb_mass_wywz_sum_2 coxa_limb_mass_wzwz_sum_2 coxa_limb_forcing_vx_sum_4 coxa_limb_forcing_vy_sum_4
+    coxa_limb_forcing_vz_sum_4 coxa_limb_forcing_wx_sum_4 coxa_limb_forcing_wy_sum_4 coxa_limb_forcing_wz_sum_4
+    legs_changes_sum legs_too_fast_sum legs_moment_x_sum legs_moment_y_sum legs_moment_z_sum legs_elastic_sum
+    legs_twice_kinetic_sum carapace_gyric_wxwy carapace_gyric_wyvz carapace_gyric_wzvy gait_relaxation
+    gait_frequency gait_per_swing gait_per_fade carapacen5_lag carapace_vx_coasting_new carapace_vy_coasting_new
+    carapace_vz_coasting_new carapace_wx_coasting_new carapace_wy_coasting_new carapace_wz_coasting_new
+    carapace_attitude_xx carapace_attitude_xy carapace_attitude_xz carapace_attitude_yx carapace_attitude_yy
+    carapace_attitude_yz carapace_attitude_zx carapace_attitude_zy carapace_attitude_zz carapace_spin_xx
+    carapace_spin_xy carapace_spin_xz carapace_spin_yy carapace_spin_yz carapace_spin_zz carapace_remainder_vx
+    carapace_remainder_vy carapace_remainder_vz carapace_own_forcing_vx carapace_own_forcing_vy
+    carapace_own_forcing_vz carapace_own_forcing_wx carapace_own_forcing_wy carapace_own_forcing_wz
+    carapace_wz_free_rate carapace_wy_solved carapace_wx_solved carapace_vz_solved carapace_vy_solved
+    carapace_vx_solved carapacen5_lowest_x carapacen5_lowest_y carapacen5_lowest_z carapacen5_motion_vx
+    carapacen5_motion_vy carapacen5_motion_vz carapacen5_depth gait_size gait_growth carapacen5_normal
+    carapacen5_slipping carapacen5_ground_x carapacen5_ground_y carapacen5_forcing_turned_vx
+    carapacen5_forcing_turned_vy carapacen5_forcing_turned_vz carapace_ground_forcing_wx carapace_ground_forcing_wy
+    carapace_ground_forcing_wz carapace_x_rate_new carapace_y_rate_new carapace_z_rate_new carapace_qw_rate_new
+    carapace_qx_rate_new carapace_qy_rate_new carapace_qz_rate_new hub_dissipated_term hub_work_term_2
+    hub_positive_work_term_2 carapace_unit_w carapace_unit_x carapace_unit_y carapace_unit_z carapace_vx_peak_new
+    carapace_vy_peak_new carapace_vz_peak_new carapace_wx_peak_new carapace_wy_peak_new carapace_wz_peak_new
+    world_half_span carapace_wx_coasting_new_2 carapace_wy_coasting_new_2 carapace_wz_coasting_new_2
+    carapacen5_slip_new carapacen5_earlier_slip_new world_span carapacen5_below world_per_span carapacen5_closing
+    carapacen5_reach carapacen5_drag_2 carapacen5_mass_turned_vxvy carapacen5_mass_turned_vxvz
+    carapacen5_mass_turned_vyvz carapacen5_mass_half_vxwx carapacen5_mass_half_vxwy carapacen5_mass_half_vxwz
+    carapacen5_mass_half_vywx carapacen5_mass_half_vywy carapacen5_mass_half_vywz carapacen5_mass_half_vzwx
+    carapacen5_mass_half_vzwy carapacen5_mass_half_vzwz carapace_loaded_mass_vxvx carapace_loaded_mass_vyvy
+    carapace_loaded_mass_vzvz carapace_loaded_mass_wxwx carapace_loaded_mass_wxwy carapace_loaded_mass_wxwz
+    carapace_loaded_mass_wywy carapace_loaded_mass_wywz carapace_loaded_mass_wzwz carapace_loaded_forcing_vx
+    carapace_loaded_forcing_vy carapace_loaded_forcing_vz carapace_loaded_forcing_wx carapace_loaded_forcing_wy
+    carapace_loaded_forcing_wz world_early world_early_2 world_allowed_spin world_early_3 world_early_4
+    world_pass_new carapace_wz_free_rate_2 carapace_wy_solved_2 carapace_wx_solved_2 carapace_vz_solved_2
+    carapace_vy_solved_2 carapace_vx_solved_2 carapace_vx_next carapace_vy_next carapace_vz_next carapace_wx_next
+    carapace_wy_next carapace_wz_next carapacen5_next_x carapacen5_next_y carapacen5_next_z carapacen5_ground_x_2
+    carapacen5_ground_y_2 carapacen5_ground_z carapacen5_slipping_2 carapacen5_touching_next carapacen5_elastic
+    hub_changes_term hub_too_fast_term carapace_vx_peak_new_2 carapace_vy_peak_new_2 carapace_vz_peak_new_2
+    carapace_wx_peak_new_2 carapace_wy_peak_new_2 carapace_wz_peak_new_2 hub_work_new hub_positive_work_new
+    hub_dissipated_new carapacen5_impulse_new world_per_calm_span carapace_vx_trend_new carapace_vy_trend_new
+    carapace_vz_trend_new carapace_wx_trend_new carapace_wy_trend_new carapace_wz_trend_new carapace_unit_w_2
+    carapace_unit_x_2 carapace_unit_y_2 carapace_unit_z_2 carapace_x_new carapace_y_new carapace_z_new
+    carapace_vx_new carapace_vy_new carapace_vz_new world_time_new world_left_new world_unsettled_steps_new
     carapacen5_moving_vx carapacen5_moving_vy carapacen5_moving_vz carapacen5_at_x_new carapacen5_at_y_new
     carapacen5_at_z_new carapace_moment_x carapace_moment_y carapace_moment_z carapace_twice_kinetic
     hub_elastic_term
@@ -5053,4 +5050,4 @@ STATES = """
     foot_touching coxa_stopped basis_stopped merus_stopped carpus_stopped propodus_stopped dactyl_stopped
     carapace_vx_trend carapace_vy_trend carapace_vz_trend
 """.split()
-DIGEST = "9576a5c32bc90b470261647b4670eab9103b78318f700fed2060be15ee9a8d1a"
+DIGEST = "21a2da41f0a7b6c95b6ec25a7f6d0c6eed2c62bd0c31646a0f4a94de3cbbebaa"

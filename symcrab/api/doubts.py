@@ -1,4 +1,4 @@
-"""What is suspect about a run that finished. Each function yields a message, with its remedy."""
+"""What is suspect about a run. Each function yields a message, with its remedy."""
 
 from __future__ import annotations
 

@@ -97,7 +97,8 @@ class Equations:
     def __init__(self, model: Model, scenario: str | None = None, force: bool = False) -> None:
         self._model = model
         self._scenario, resolved, settings = in_scenario(model, scenario, {})
-        self._machine = Machine(resolved, settings, force)
+        self._machine = machine = Machine(resolved, settings, force)
+        self._x = [*machine.coordinates, *machine.speeds, *machine.targets.values()]
         self._zeros = np.zeros(len(self._machine.u))
         self._point_calls: dict[tuple[str, str], _Call] = {}
 
@@ -139,8 +140,7 @@ class Equations:
     @property
     def initial_state(self) -> Array:
         """The scenario's `x` at time zero."""
-        machine = self._machine
-        return machine.memory()[machine.slots([*machine.coordinates, *machine.speeds, *machine.targets.values()])]
+        return self._machine.memory()[self._machine.slots(self._x)]
 
     def accelerations(self, q: ArrayLike, u: ArrayLike, tau: ArrayLike | None = None, t: ArrayLike = 0.0) -> Array:
         """Return `udot` with `M(q) udot = f(q, u) + tau`, for the bare mechanism. A tree's do not depend on `t` [s]."""
@@ -209,9 +209,8 @@ class Equations:
     @cached_property
     def _rhs(self) -> _Call:
         machine = self._machine
-        places = [*machine.coordinates, *machine.speeds, *machine.targets.values()]
-        inputs = {"t": machine.slots([("world_time", 0)]), "x": machine.slots(places)}
-        return _Call(machine, machine.memory(), "rhs", inputs, machine.slots(places, "rate"))
+        inputs = {"t": machine.slots([("world_time", 0)]), "x": machine.slots(self._x)}
+        return _Call(machine, machine.memory(), "rhs", inputs, machine.slots(self._x, "rate"))
 
     def _point_call(self, point: str, quantity: str) -> _Call:
         machine = self._machine

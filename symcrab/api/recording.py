@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -138,6 +138,13 @@ class Recording:
         }
         unused = set(self._labels.dims) - used
         return xr.Dataset(variables, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
+
+
+def reaches(run: xr.Dataset, edge: Literal["start", "end"]) -> bool:
+    """Tell whether a run that finished still has its first or its last sample, which a stretch of it may lack."""
+    if "peak_torques" not in run or not run.sizes.get("time"):
+        return False
+    return bool(run["peak_torques"].attrs.get(edge) == run["time"].values[0 if edge == "start" else -1])
 
 
 def _labelled(times: Array) -> Array:

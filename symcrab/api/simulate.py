@@ -16,7 +16,7 @@ from symcrab.api.equations import Equations
 from symcrab.api.integrate import Clock, integrate
 from symcrab.api.load import Source, as_run, load
 from symcrab.api.machine import Machine
-from symcrab.api.recording import BOOKKEEPING, Recording, Variable
+from symcrab.api.recording import BOOKKEEPING, Recording, Variable, reaches
 from symcrab.errors import DivergenceError, InputError, SymcrabWarning
 from symcrab.formats.results import stored_tables
 from symcrab.model.geometry import Array
@@ -70,7 +70,8 @@ def simulate(
     }
     changes = {key: value for key, value in given.items() if value is not None}
     earlier, start = as_run(model), None
-    if resume and (earlier is None or not _ends_as_it_did(earlier) or initial or scenario):
+    resumable = earlier is not None and "final_state" in earlier and reaches(earlier, "end")
+    if resume and (not resumable or initial or scenario):
         raise InputError("`resume` needs a run that finished, with its last sample, and no `scenario` or `initial`")
     if earlier is not None:
         model = earlier
@@ -85,11 +86,6 @@ def simulate(
     model = load(model) if parameters is None else load(model).with_parameters(parameters)
     scenario, resolved, settings = in_scenario(model, scenario, changes)
     return _run(*_prepared(resolved, settings.model_dump_json(exclude_none=True)), scenario, start)
-
-
-def _ends_as_it_did(run: xr.Dataset) -> bool:
-    whole = {"final_state", "peak_torques"} <= run.keys() and run.sizes.get("time")
-    return bool(whole and run["peak_torques"].attrs.get("end") == run["time"].values[-1])
 
 
 @lru_cache(maxsize=4)

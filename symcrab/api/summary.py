@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from symcrab.api.load import checked_run
+from symcrab.api.recording import reaches
 from symcrab.formats.results import stored_tables
 from symcrab.model.schema import STANDARD_GRAVITY
 
@@ -30,9 +31,7 @@ def summary(run: xr.Dataset | str | os.PathLike[str]) -> dict[str, Any]:
     distance = math.hypot(*change("center_of_mass")[:2]) if "center_of_mass" in run else 0.0
     weight = run.attrs["mass"] * math.hypot(*stored_tables(run, "model").get("gravity", [STANDARD_GRAVITY]))
     positive_work, energy = float(change("positive_work")), _by_label(run["term"], change("energy"))
-    whole = "peak_torques" in run and all(
-        run["peak_torques"].attrs.get(end) == run["time"].values[index] for end, index in (("start", 0), ("end", -1))
-    )
+    whole = reaches(run, "start") and reaches(run, "end")
     peaks = run["peak_torques"].values if whole else np.abs(run["torque"].values).max(axis=0)
     return {
         "model": run.attrs["name"],

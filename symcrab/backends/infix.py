@@ -55,13 +55,11 @@ class InfixPrinter:
             base, exponent = factor.as_base_exp()
             if not (exponent.is_Rational and exponent.q <= 2):
                 raise NotImplementedError(f"kernels cannot raise to the power {exponent}")
-            text = (
-                f"sqrt({self(base)})"
-                if exponent.q == 2
-                else self(base)
-                if base.is_Atom or base.is_Function
-                else f"({self(base)})"
-            )
+            text = self(base)
+            if exponent.q == 2:
+                text = f"sqrt({text})"
+            elif not (base.is_Atom or base.is_Function):
+                text = f"({text})"
             (above if exponent.p > 0 else below).extend([text] * abs(exponent.p))
         text = "*".join(above) or "1.0"
         if below:

@@ -40,7 +40,7 @@ def generate(
                 else [name for name in loaded if not is_up_to_date(loaded[name])]
             )
             summary = {"status": "stale" if stale else "ok", "stale": stale}
-            rows = [(name, "stale") for name in stale] or [("up to date",)]
+            rows = [(name, "stale") for name in stale]
         else:
             summary["rewritten"] = regenerate(folder, write=True) if folder else []
             summary["models"] = [_build(model, force) for model in loaded.values()] if force or not folder else []

@@ -82,9 +82,8 @@ def steer(tree: Tree) -> Steering:
 
 def _room(body: Body, target: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """Return how far a target is from its joint's lower limit, and from its upper."""
-    return body.name("room_below", target - body.parameter("lower")), body.name(
-        "room_above", body.parameter("upper") - target
-    )
+    below = body.name("room_below", target - body.parameter("lower"))
+    return below, body.name("room_above", body.parameter("upper") - target)
 
 
 def _weight(body: Body, target: sp.Expr) -> sp.Expr:

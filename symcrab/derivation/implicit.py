@@ -30,9 +30,9 @@ MAX_PASSES = 30
 MAX_PARTS = 64
 # A part is halved while a limb's joints would turn further than this [rad] in it, as a root sum of squares.
 _MAX_TURN = sp.Rational(1, 8)
-# Until this pass, friction that misses its law by more than this fraction is solved again.
-_FRICTION_PASSES = 8
+# Friction that misses its law by more than this fraction is solved again; if too weak, only until this pass.
 _FRICTION_TOLERANCE = sp.Rational(1, 4)
+_FRICTION_PASSES = 8
 # Guesses that still change at this pass are cycling, and a shorter part eases that.
 _CYCLING_AT = 14
 # From this pass on, contacts and stops may let go but not take hold, which ends any cycle.
@@ -262,8 +262,7 @@ def implicit_step(
             keep_peak(tree, foot.variable("worst_miss"), miss)
         writer.assign(tree.time, tree.time + solved.h)
         writer.assign(left, left - share)
-        passes, unsettled = world.variable("pass_count"), world.variable("unsettled_steps")
-        writer.assign(passes, passes + world.variable("pass") - 1)
+        unsettled = world.variable("unsettled_steps")
         writer.assign(unsettled, unsettled + IfPositive(world.variable("again"), 1, 0))
     passes_loop = Loop([attempt], world.variable("again"), MAX_PASSES)
     return [begin, Loop([predict, *shared, passes_loop, advance], left, MAX_PARTS)]
