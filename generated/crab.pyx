@@ -8,6 +8,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport fabs, sqrt
+from libc.math cimport acos, acosh, asin, asinh, atan, atan2, atanh, cosh, erf, exp, floor, log, pow, sinh, tan
 
 
 cdef inline double larger(double a, double b) noexcept nogil:
@@ -5078,4 +5079,4 @@ STATES = """
     foot_touching coxa_stopped basis_stopped merus_stopped carpus_stopped propodus_stopped dactyl_stopped
     carapace_vx_trend carapace_vy_trend carapace_vz_trend
 """.split()
-DIGEST = "e24da9d8cb3053342bfeb8873e33a21b5e2252b904e74d1f6642d0e19b5d4f1f"
+DIGEST = "411ac0878d41ddd23402f3907f3a16dac9055d7eb6ec92f24b1e07e0776bd746"

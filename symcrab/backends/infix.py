@@ -17,6 +17,7 @@ _CALLS = {
     functions.IfPositive: "if_positive",
     functions.Magnitude: "fabs",
     functions.Nearest: "nearest",
+    **{function: name for name, function in functions.LIBRARY.items()},
 }
 
 

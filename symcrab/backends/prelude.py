@@ -7,6 +7,7 @@ from math import factorial
 import mpmath
 
 from symcrab.backends.layout import WIDTH
+from symcrab.program.functions import LIBRARY
 
 _DOUBLINGS = 6  # of the argument of exp(x) - 1, after its series is summed for a small one
 
@@ -38,6 +39,7 @@ def prelude() -> str:
     return f"""\
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport fabs, sqrt
+from libc.math cimport {", ".join(sorted(LIBRARY))}
 
 
 cdef inline double larger(double a, double b) noexcept nogil:

@@ -72,6 +72,10 @@ class Writer:
         """Return the symbol of a variable that one time step hands to the next."""
         return self._declare(name, group, self.states)
 
+    def is_constant(self, value: sp.Expr) -> bool:
+        """Tell whether a value follows from the parameters alone."""
+        return bool(value.free_symbols <= self._constants)
+
     def name(self, label: str, value: sp.Expr) -> sp.Expr:
         """Return a symbol for `value`, or `value` itself where it is already as short as one."""
         value = sp.S(value)

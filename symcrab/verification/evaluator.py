@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import reduce
@@ -33,6 +34,7 @@ _FUNCTIONS = {
     sp.cos: ("cos", "cos"),
     sp.tanh: ("tanh", "tanh"),
     functions.Nearest: ("rint", "nint"),
+    **{function: ({"pow": "power"}.get(name, name),) * 2 for name, function in functions.LIBRARY.items()},
 }
 
 
@@ -51,9 +53,10 @@ class Doubles:
         """Return a power, which is infinite or NaN where a real one does not exist."""
         return base ** float(exponent)
 
-    def call(self, function: Any, argument: Lanes) -> Lanes:
+    def call(self, function: Any, *arguments: Lanes) -> Lanes:
         """Return the value of one of SymPy's functions."""
-        value: Lanes = getattr(np, _FUNCTIONS[function][0])(argument)
+        name = _FUNCTIONS[function][0]
+        value: Lanes = (np.vectorize(math.erf) if name == "erf" else getattr(np, name))(*arguments)
         return value
 
     def rounded(self, value: Lanes) -> Lanes:
@@ -85,12 +88,19 @@ class Precise(Doubles):
 
         return self._each(power, base)
 
-    def call(self, function: Any, argument: Lanes) -> Lanes:
-        return self._each(getattr(self._context, _FUNCTIONS[function][1]), argument)
+    def call(self, function: Any, *arguments: Lanes) -> Lanes:
+        context = self._context
+
+        def real(*values: Any) -> Any:
+            value = getattr(context, _FUNCTIONS[function][1])(*values)
+            return context.nan if value.imag else value
+
+        return self._each(real, *arguments)
 
     @staticmethod
-    def _each(function: Callable[[Any], Any], values: Lanes) -> Lanes:
-        return np.array([function(value) for value in values.tolist()], object)
+    def _each(function: Callable[..., Any], *arguments: Lanes) -> Lanes:
+        columns = [each.tolist() for each in np.broadcast_arrays(*arguments)]
+        return np.array([function(*values) for values in zip(*columns, strict=True)], object)
 
 
 class Noisy(Doubles):
@@ -106,10 +116,10 @@ class Noisy(Doubles):
     def lanes(self, values: ArrayLike) -> Lanes:
         return np.tile(super().lanes(values), (self._runs, 1))
 
-    def call(self, function: Any, argument: Lanes) -> Lanes:
-        value = super().call(function, argument)
+    def call(self, function: Any, *arguments: Lanes) -> Lanes:
+        value = super().call(function, *arguments)
         # A polynomial for a sine errs by a part of one, however small its value.
-        return value if function is functions.Nearest else value + self._noise(value)
+        return value if _FUNCTIONS[function][0] in ("rint", "floor") else value + self._noise(value)
 
     def rounded(self, value: Lanes) -> Lanes:
         # Counters, flags and halves have few digits, and doubles keep them exactly.
