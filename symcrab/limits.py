@@ -16,5 +16,6 @@ MAX_DERIVED_POINTS = 2000
 MAX_COUPLINGS = 25_000  # distinct entries of a symbolic mass matrix; a chain of 200 hinges has 20,100
 MAX_CLOSED_TERMS = 5000
 MAX_FORMULA_LINES = 200_000  # distinct parts of a user's SymPy expressions
+MAX_USER_SPEEDS = 200  # of equations from SymPy, whose mass matrix is factored as a whole
 MAX_RECORDED_VALUES = 500_000_000  # 4 GB
 MAX_STEPS = 10**12

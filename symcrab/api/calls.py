@@ -8,25 +8,28 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.machine import Slots, aligned_copy
+from symcrab.api.engine import Slots, aligned_copy
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
 from symcrab.runtime.loops import Function, Program
 
 
 class Call:
-    """A function of named arrays, whose leading axes are a batch. `inputs` are those that it was made with."""
+    """A function of named arrays, whose leading axes are a batch. `inputs` are those that it was made with.
 
-    def __init__(self, function: Function, memory: Array, inputs: Mapping[str, Slots]) -> None:
-        self._function = function
+    `advice` is the remedy for a result that is not finite.
+    """
+
+    def __init__(self, function: Function, memory: Array, inputs: Mapping[str, Slots], advice: str) -> None:
+        self._function, self._advice = function, advice
         self._inputs = [(name, len(slots)) for name, slots in inputs.items()]
         self._width = function.width
         self._memory = memory
 
     @classmethod
-    def of(cls, program: Program, memory: Array, inputs: Mapping[str, Slots], output: Slots) -> Call:
+    def of(cls, program: Program, memory: Array, inputs: Mapping[str, Slots], output: Slots, advice: str) -> Call:
         """Return the call that runs a program and reads some slots."""
-        return cls(Function(program, list(inputs.values()), output), memory, inputs)
+        return cls(Function(program, list(inputs.values()), output), memory, inputs, advice)
 
     def __call__(self, *arguments: ArrayLike) -> Array:
         if (quick := self._function.once(self._memory, arguments)) is not None:
@@ -49,10 +52,7 @@ class Call:
         for (name, _), array in zip(self._inputs, flat, strict=True):
             if not np.isfinite(array[row % len(array)]).all():
                 return InputError(f"{name} holds NaN or infinity{where}; pass finite numbers")
-        return InputError(
-            f"the result{where} is not finite; check for a quaternion of zeros, for values far out of range, "
-            "and for a pose in which two joints make the same motion"
-        )
+        return InputError(f"the result{where} is not finite; {self._advice}")
 
 
 def checked(name: str, value: ArrayLike, width: int) -> Array:

@@ -1,4 +1,4 @@
-"""Drive a machine's memory through time, with the method that its settings name."""
+"""Drive an engine's memory through time, with the method that its settings name."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from symcrab.api.machine import Machine, Slots
+from symcrab.api.engine import Engine, Slots
 from symcrab.errors import InputError
 from symcrab.limits import MAX_RECORDED_VALUES, MAX_STEPS
 from symcrab.model.geometry import Array
@@ -49,16 +49,16 @@ class Outcome:
     failure: str | None
 
 
-def integrate(machine: Machine, memory: Array, clock: Clock, recorded: Slots) -> Outcome:
-    """Advance `memory` by the duration of the machine's settings, sampling the slots `recorded`."""
-    settings = machine.settings
+def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots) -> Outcome:
+    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`."""
+    settings = engine.settings
     fixed_step = settings.method in ("implicit", "rk4")
     clock = clock.at_step(settings.step if fixed_step else settings.sample)
     if settings.duration / clock.step > MAX_STEPS:
         raise InputError(
             f"{settings.duration:g} s in steps of {clock.step:g} s is over {MAX_STEPS:.0e} steps; lengthen them"
         )
-    if fixed_step and (period := _poll_period(machine)) and clock.step > period * (1 + _SLACK):
+    if fixed_step and (period := engine.poll_period) and clock.step > period * (1 + _SLACK):
         raise InputError(
             f"the step of {clock.step:g} s is longer than `sequence.period`, {period:g} s; shorten the step"
         )
@@ -73,75 +73,72 @@ def integrate(machine: Machine, memory: Array, clock: Clock, recorded: Slots) ->
             "lengthen `sample`, or run it in parts with `resume`"
         )
     rows = np.empty((samples, len(recorded)))
-    recorder = Recorder(machine.programs["observe"], recorded, rows, machine.u, SPEED_BOUND)
-    memory[machine.clock] = clock.time
+    recorder = Recorder(engine.programs["observe"], recorded, rows, engine.u, SPEED_BOUND)
+    memory[engine.clock] = clock.time
     if not recorder.record(memory):
         raise InputError("the initial state is too large to compute with; check the initial values and the sizes")
     if fixed_step:
-        clock, failure = _fixed_steps(machine, memory, recorder, clock, steps, rest, every)
+        clock, failure = _fixed_steps(engine, memory, recorder, clock, steps, rest, every)
     else:
-        clock, failure = _scipy_steps(machine, memory, recorder, clock, steps, rest)
+        clock, failure = _scipy_steps(engine, memory, recorder, clock, steps, rest)
     return Outcome(rows[: recorder.filled], clock, failure)
 
 
-def _poll_period(machine: Machine) -> float | None:
-    """Return the time [s] between changes of the discrete state, if the scenario makes any."""
-    sequence = machine.mechanism.document.sequence
-    return sequence.period if sequence and machine.settings.drive == "sequence" else None
-
-
-def _smooth_stretches(machine: Machine, start: float, end: float) -> Iterator[float]:
+def _smooth_stretches(engine: Engine, start: float, end: float) -> Iterator[float]:
     """Yield the end [s] of each stretch of time over which the discrete state holds."""
-    if period := _poll_period(machine):
+    if period := engine.poll_period:
         for poll in range(math.floor(start / period + _SLACK) + 1, math.ceil(end / period - _SLACK)):
             yield poll * period
     yield end
 
 
-def _continuous(machine: Machine) -> tuple[Slots, Slots]:
+def _continuous(engine: Engine) -> tuple[Slots, Slots]:
     """Return the slots of all that `rhs` gives a rate for, the energy integrals included, and of those rates."""
-    fields = [name for names in machine.module.FIELDS.values() for name in names if f"{name}_rate" in machine.layout]
-    places = machine.every_lane(fields)
-    return machine.slots(places), machine.slots(places, "rate")
+    fields = [name for names in engine.module.FIELDS.values() for name in names if f"{name}_rate" in engine.layout]
+    places = engine.every_lane(fields)
+    return engine.slots(places), engine.slots(places, "rate")
 
 
-def _stepper(machine: Machine, memory: Array, step: float) -> Stepper:
-    programs = machine.programs
-    if machine.settings.method == "implicit":
-        machine.set_step(memory, step)
-        return ProgramStepper(memory, machine.clock, programs["step"])
+def _stepper(engine: Engine, memory: Array, step: float) -> Stepper:
+    programs = engine.programs
+    if engine.settings.method == "implicit":
+        engine.set_step(memory, step)
+        return ProgramStepper(memory, engine.clock, programs["step"])
     programs["rhs"](memory)
-    return RungeKutta(memory, machine.clock, programs["rhs"], programs["tidy"], *_continuous(machine), step)
+    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *_continuous(engine), step)
 
 
 def _fixed_steps(
-    machine: Machine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float, every: int
+    engine: Engine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float, every: int
 ) -> tuple[Clock, str | None]:
     for step, count in ((clock.step, steps), (rest, 1)):  # a last, shorter step ends on the duration
         if step and count:
             clock = clock.at_step(step)
-            stepper = _stepper(machine, memory, step)
+            stepper = _stepper(engine, memory, step)
             sound = recorder.run(stepper, clock.origin, step, clock.steps, clock.steps + count, every)
             clock = Clock(clock.origin, recorder.reached, step)
             if not sound:
-                return clock, _blame(machine, memory)
+                return clock, _blame(engine, memory)
     return clock, None
 
 
-def _blame(machine: Machine, memory: Array) -> str:
-    speeds = np.abs(memory[machine.u])
+def _blame(engine: Engine, memory: Array) -> str:
+    speeds = np.abs(memory[engine.u])
     symptom = "the state is no longer finite"
     if np.isfinite(speeds).all() and speeds.max() > SPEED_BOUND:
-        symptom = (
-            f"the speed of {list(machine.mechanism.coordinates.u_units)[speeds.argmax()]!r} passed {SPEED_BOUND:g}"
-        )
-    step = machine.settings.step
-    if machine.settings.method == "rk4":
+        symptom = f"the speed of {engine.names.speeds[int(speeds.argmax())]!r} passed {SPEED_BOUND:g}"
+    step = engine.settings.step
+    if engine.settings.method == "rk4":
         return (
             f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
-            'shorten it, or use the method "implicit"'
+            f"shorten it, or use the method {_sturdy(engine)}"
         )
     return f"{symptom}. The likely cause is a step ({step:g} s) too long for how fast the links turn; shorten it"
+
+
+def _sturdy(engine: Engine) -> str:
+    """Return the method that copes best with stiffness."""
+    return '"implicit"' if "step" in engine.programs else '"Radau"'
 
 
 class _NotFinite(Exception):
@@ -149,13 +146,13 @@ class _NotFinite(Exception):
 
 
 def _scipy_steps(
-    machine: Machine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float
+    engine: Engine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float
 ) -> tuple[Clock, str | None]:
     import scipy.integrate
 
-    settings, programs = machine.settings, machine.programs
-    states, rates = _continuous(machine)
-    function = Function(programs["rhs"], [np.array([machine.clock], dtype=np.intp), states], rates)
+    settings, programs = engine.settings, engine.programs
+    states, rates = _continuous(engine)
+    function = Function(programs["rhs"], [np.array([engine.clock], dtype=np.intp), states], rates)
 
     def rhs(time: float, state: Array) -> Array:
         rows = np.ascontiguousarray(state).reshape(-1, len(states))
@@ -171,7 +168,7 @@ def _scipy_steps(
         return slopes
 
     def settle(time: float, state: Array) -> None:
-        memory[machine.clock], memory[states] = time, state
+        memory[engine.clock], memory[states] = time, state
         programs["tidy"](memory)  # first, as under "rk4", so that the efforts are those after a poll
         programs["rhs"](memory)
         programs["tidy"](memory)
@@ -180,7 +177,8 @@ def _scipy_steps(
     end = Clock(end.time, 1, rest) if rest else end
     times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
     times = np.append(times, end.time) if rest else times
-    advice = 'Check the gains and the initial state, or use the method "implicit"'
+    advice = f"Check the gains and the initial state, or use the method {_sturdy(engine)}"
+    advice = advice if "step" in programs else f"{advice}. Also {engine.advice}"
     stiff = {"jac": jacobian} if settings.method in ("Radau", "BDF", "LSODA") else {}
 
     def has_strayed(state: Array) -> bool:
@@ -192,7 +190,7 @@ def _scipy_steps(
 
     time, sampled = clock.time, 0
     try:
-        for until in _smooth_stretches(machine, time, end.time):
+        for until in _smooth_stretches(engine, time, end.time):
             solver = started(time, until)
             while solver.status == "running":
                 message = solver.step()
@@ -207,10 +205,10 @@ def _scipy_steps(
                             raise _NotFinite
                     sampled = due
                 settle(time, solver.y)
-                if not np.abs(memory[machine.u]).max() <= SPEED_BOUND:
+                if not np.abs(memory[engine.u]).max() <= SPEED_BOUND:
                     raise _NotFinite
-                # The solver's own state is not projected onto the loops, so it starts afresh once it has strayed.
-                if machine.lanes.loops and solver.status == "running" and has_strayed(solver.y):
+                # The solver's own state is not projected onto the constraints, so it starts afresh once it has strayed.
+                if engine.is_constrained and solver.status == "running" and has_strayed(solver.y):
                     solver = started(time, until)
     except _NotFinite:
         return Clock(time, 0, clock.step), f"the state grew without bound. {advice}"

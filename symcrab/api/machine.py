@@ -1,4 +1,4 @@
-"""A compiled module bound to one model and scenario: its programs, its memory, and where each name lives there."""
+"""The engine of a model file, in one scenario."""
 
 from __future__ import annotations
 
@@ -6,36 +6,31 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from symcrab.api.engine import Engine, Names, Place, Slots, aligned_copy
 from symcrab.api.modules import compiled_for
-from symcrab.backends.layout import CACHE_LINE, Layout
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
 from symcrab.model.model import Model, lanes_of, mechanism_of
 from symcrab.model.schema import Scenario
 from symcrab.model.structure import AXES, EARLIER, coordinates_of, speeds_of
-from symcrab.runtime.loops import Program
-
-Slots = NDArray[np.intp]
-Place = tuple[str, int]  # a field or the stem of some, and a lane
 
 _BISECTIONS = 45
 
 
-class Machine:
-    """All that is needed to evaluate or run a model. It never changes: each use works on a memory of its own."""
+class Machine(Engine):
+    """`model` has the scenario's parameters applied."""
+
+    advice = (
+        "check for a quaternion of zeros, for values far out of range, and for a pose in which two joints make the "
+        "same motion"
+    )
 
     def __init__(self, model: Model, settings: Scenario, force: bool = False) -> None:
-        self.model, self.settings = model, settings
+        self.model = model
         self.mechanism = mechanism = mechanism_of(model)
         self.lanes = lanes = lanes_of(model)
-        self.module, self.source = compiled_for(lanes.structure, model.name, force)
-        self.layout = Layout(self.module.FIELDS, lanes.counts)
-        self.programs = {
-            name: Program(capsule, self.layout.groups, self.operations(name))
-            for name, capsule in self.module.PROGRAMS.items()
-        }
+        super().__init__(model.name, settings, compiled_for(lanes.structure, model.name, force), lanes.counts)
         joints = [(node, *lanes.nodes[node]) for node in mechanism.nodes]
         self.coordinates = [
             (f"{label}_{each}", lane) for node, label, lane in joints for each in coordinates_of(node.motion)
@@ -57,30 +52,19 @@ class Machine:
             for coupled in (False, True)
         )
         self.links = {node.name: (label, lane) for node, label, lane in joints if lanes.structure.reactions}
-        self.q, self.u = self.slots(self.coordinates), self.slots(self.speeds)
-        self.clock = self.layout.slot("world_time")
+        self.x = [*self.coordinates, *self.speeds, *self.targets.values(), *self.filters.values()]
+        self.inputs = [(f"{field}_constant", lane) for field, lane in self.speeds]
+        names, speeds = mechanism.coordinates, list(mechanism.coordinates.u_units)
+        others = [f"{name}.target" for name in self.targets] + [f"{name}.filtered" for name in self.filters]
+        self.names = Names(list(names.q_units), speeds, [*names.state_units, *others], speeds)
+        self.is_constrained = bool(lanes.loops)
+        if mechanism.document.sequence and settings.drive == "sequence":
+            self.poll_period = mechanism.document.sequence.period
         self._start = self._at_start()
-
-    def operations(self, program: str) -> int:
-        """Return the arithmetic operations of one call, over all lanes."""
-        return sum(self.lanes.counts[group] * count for group, count in self.module.OPERATIONS[program].items())
-
-    def slots(self, places: Iterable[Place], *suffixes: str) -> Slots:
-        """Return the slot of each place or, given suffixes, of each of its fields `<stem>_<suffix>`."""
-        endings = [f"_{suffix}" for suffix in suffixes] or [""]
-        return np.array([self.layout.slot(stem + end, lane) for stem, lane in places for end in endings], dtype=np.intp)
 
     def vector_slots(self, places: Iterable[Place], quantity: str) -> Slots:
         """Return the slots of x, y and z of a quantity at each place."""
         return self.slots(places, *(f"{quantity}_{axis}" for axis in AXES))
-
-    def every_lane(self, fields: Iterable[str]) -> list[Place]:
-        """Return the places of all lanes of those of the fields that the module has."""
-        return [(name, lane) for name in fields if name in self.layout for lane in range(self.layout.lanes(name))]
-
-    def shares(self, quantity: str) -> list[Place]:
-        """Return the places of an energy that each lane of each group integrates for itself."""
-        return self.every_lane(f"{group}_{quantity}" for group in self.lanes.counts)
 
     @cached_property
     def constraints(self) -> int:
@@ -89,7 +73,6 @@ class Machine:
 
     @cached_property
     def saved_state(self) -> tuple[list[str], Slots]:
-        """The name and the slot of all that one step hands to the next, by the model's own names."""
         places = self.every_lane(self.module.STATES)
         names = []
         for field, lane in places:
@@ -98,13 +81,7 @@ class Machine:
         return names, self.slots(places)
 
     def memory(self) -> Array:
-        """Return a new memory in the initial state."""
         return aligned_copy(self._start)
-
-    def set_step(self, memory: Array, step: float) -> None:
-        """Set the implicit stepper's step [s]. Under any other method it stays zero."""
-        memory[self.layout.slot("world_step")] = step
-        self.programs["setup"](memory)
 
     def _at_start(self) -> Array:
         settings, layout = self.settings, self.layout
@@ -155,12 +132,3 @@ class Machine:
             self.programs["rhs"](memory)
             shallow, deep = (middle, deep) if memory[normals].sum() < weight else (shallow, middle)
         return shallow
-
-
-def aligned_copy(memory: Array) -> Array:
-    """Return a copy that starts on a cache line, so that no vector of lanes straddles two."""
-    padded = np.empty(len(memory) + CACHE_LINE)
-    start = -(padded.ctypes.data // padded.itemsize) % CACHE_LINE
-    copy = padded[start : start + len(memory)]
-    copy[:] = memory
-    return copy

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from symcrab.backends.cache import CacheEntry
 from symcrab.backends.fingerprint import structure_key
 from symcrab.backends.shipped import load_shipped
 from symcrab.model.structure import Structure
+from symcrab.model.user_structure import UserStructure
 
 
 class Compiled(NamedTuple):
@@ -25,12 +27,14 @@ class Compiled(NamedTuple):
 _loaded: dict[str, Compiled] = {}
 
 
-def emit(structure: Structure) -> str:
-    """Derive a structure's equations, and return them as Cython text."""
+def emit(structure: Structure | UserStructure, recipe: str = "derive", *arguments: tuple[str, ...]) -> str:
+    """Derive a structure's equations, or what another function of the derivation makes, and return Cython text."""
     from symcrab.backends.cython import emit_cython
-    from symcrab.derivation.programs import derive
 
-    return emit_cython(derive(structure))
+    home = (
+        "user.programs" if isinstance(structure, UserStructure) else "programs" if recipe == "derive" else "derivatives"
+    )
+    return emit_cython(getattr(importlib.import_module(f"symcrab.derivation.{home}"), recipe)(structure, *arguments))
 
 
 def find_compiled(structure: Structure) -> Compiled | None:
@@ -38,24 +42,20 @@ def find_compiled(structure: Structure) -> Compiled | None:
     return _find(structure_key(structure))
 
 
-def compiled_for(structure: Structure, name: str, force: bool = False) -> Compiled:
+def compiled_for(structure: Structure | UserStructure, name: str, force: bool = False) -> Compiled:
     """Return the module, building it with progress on standard error if need be, or if `force` is set."""
     key = structure_key(structure)
     found = None if force else _find(key)
-    return found or _build(key, name, "deriving Kane's equations", lambda: emit(structure), force)
+    stage = "deriving Kane's equations" if isinstance(structure, Structure) else "writing the equations' programs"
+    return found or _build(key, name, stage, lambda: emit(structure), force)
 
 
-def derivative_for(structure: Structure, name: str, recipe: str, *arguments: tuple[str, ...]) -> Compiled:
-    """Return the module that the function `recipe` of derivation/derivatives.py makes, building it if need be."""
-
-    def differentiate_and_emit() -> str:
-        from symcrab.backends.cython import emit_cython
-        from symcrab.derivation import derivatives
-
-        return emit_cython(getattr(derivatives, recipe)(structure, *arguments))
-
+def derivative_for(
+    structure: Structure | UserStructure, name: str, recipe: str, *arguments: tuple[str, ...]
+) -> Compiled:
+    """Return the module that a recipe for derivatives makes, building it if need be."""
     key = structure_key(structure, recipe, *arguments)
-    return _find(key) or _build(key, name, "differentiating the equations", differentiate_and_emit)
+    return _find(key) or _build(key, name, "differentiating the equations", lambda: emit(structure, recipe, *arguments))
 
 
 def _find(key: str) -> Compiled | None:

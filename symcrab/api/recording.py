@@ -1,16 +1,16 @@
-"""What a run samples, and the Dataset that the samples become. docs/results.md describes it."""
+"""What a run of a model file samples. docs/results.md describes it."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symcrab.api import doubts
 from symcrab.api.machine import Machine
-from symcrab.formats.results import RESULTS_VERSION
+from symcrab.api.sampler import Sampler, Variable
 from symcrab.model.geometry import Array
 from symcrab.model.structure import AXES
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
 ENERGY_TERMS = ("kinetic", "potential", "work", "dissipated", "residual")
-# The first entries of a saved state. The others are the mechanism's, and have a slash in their names.
-BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
 
 # The variables that are vectors in the world, with the dimension that they run along, and their unit.
 _VECTORS = {
@@ -31,18 +29,13 @@ _VECTORS = {
     "joint_torque": ("link", "N m"),
 }
 
-Variable = tuple[tuple[str, ...], Any, dict[str, Any]]
 
-
-class Recording:
-    """The slots that make one sample."""
-
+class Recording(Sampler):
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         world = [("world", 0)]
         self._targets = {"gait": machine.targets, "sequence": machine.commands}.get(machine.settings.drive, {})
         parts = {
-            "time": machine.slots(world, "time"),
             "q": machine.q,
             "u": machine.u,
             "torque": machine.slots(machine.speeds, "torque"),
@@ -62,25 +55,16 @@ class Recording:
             "positive_work": machine.slots(machine.shares("positive_work")),
             "impulse": machine.slots(machine.contacts.values(), "impulse"),
         }
-        self.slots = np.concatenate(list(parts.values()))
-        ends = np.cumsum([len(slots) for slots in parts.values()])
-        self._columns = {
-            name: slice(end - len(slots), end) for (name, slots), end in zip(parts.items(), ends, strict=True)
-        }
-
-    def mechanical_energy(self, row: Array) -> float:
-        """Return the kinetic plus the potential energy [J] in a sample."""
-        return float(row[self._columns["mechanical"]].sum())
+        super().__init__(machine, parts)
 
     def samples(self, rows: Array, initial_energy: float) -> dict[str, Variable]:
-        """Return the variables that have a value at each time."""
         machine, names = self._machine, self._machine.mechanism.coordinates
         part = {name: rows[:, columns] for name, columns in self._columns.items()}
         kinetic, potential = part["mechanical"].T
         work, dissipated = part["work"].sum(axis=1), part["dissipated"].sum(axis=1)
         residual = kinetic + potential - initial_energy - work + dissipated
         variables: dict[str, Variable] = {
-            "time": (("time",), _index(_labelled(part["time"][:, 0]), float), {"units": "s"}),
+            "time": self._times(rows),
             "q": (("time", "coordinate"), part["q"], _one_unit(names.q_units.values())),
             "u": (("time", "speed"), part["u"], _one_unit(names.u_units.values())),
             "torque": (("time", "speed"), part["torque"], _one_unit(names.effort_units.values())),
@@ -110,12 +94,20 @@ class Recording:
                 variables[name] = (("time", dimension, "axis"), part[name].reshape(len(rows), -1, 3), {"units": unit})
         return variables
 
-    def peaks(self, memory: Array, rows: Array) -> Variable:
+    def totals(self, memory: Array, rows: Array) -> dict[str, Variable]:
         """Return each actuator's largest effort in any step, sampled or not, with the times that this covers."""
-        machine, (start, end) = self._machine, _labelled(rows[[0, -1], self._columns["time"].start]).tolist()
+        machine = self._machine
         sampled = np.abs(rows[[0, -1], self._columns["torque"]]).max(axis=0)
-        about = _one_unit(machine.mechanism.coordinates.effort_units.values()) | {"start": start, "end": end}
-        return ("speed",), np.maximum(memory[machine.slots(machine.speeds, "peak")], sampled), about
+        about = _one_unit(machine.mechanism.coordinates.effort_units.values()) | self.span(rows)
+        return {"peak_torques": (("speed",), np.maximum(memory[machine.slots(machine.speeds, "peak")], sampled), about)}
+
+    def doubts_before(self) -> Iterator[str]:
+        return doubts.about_the_start(self._machine)
+
+    def doubts_after(self, memory: Array, run: xr.Dataset) -> Iterator[str]:
+        yield from doubts.about_the_steps(self._machine, memory, run)
+        yield from doubts.about_the_gait(self._machine, memory)
+        yield from doubts.about_the_loops(self._machine, run)
 
     @cached_property
     def _coupled_units(self) -> list[str]:
@@ -123,13 +115,9 @@ class Recording:
         followers = (loop.ends[1].node.name for loop in mechanism.looped.loops if loop.kind == "coupling")
         return [mechanism.coordinates.effort_units[name] for name in followers]
 
-    @cached_property
-    def _labels(self) -> xr.Dataset:
-        """The labels of every dimension but time. Indexing them costs as much as a second of walking."""
-        import xarray as xr
-
+    def _labels_by_name(self) -> dict[str, tuple[str, Iterable[str]]]:
         machine, names = self._machine, self._machine.mechanism.coordinates
-        labels: dict[str, tuple[str, Iterable[str]]] = {
+        return {
             "coordinate": ("coordinate", names.q_units),
             "coordinate_unit": ("coordinate", (unit or "1" for unit in names.q_units.values())),
             "speed": ("speed", names.u_units),
@@ -145,60 +133,10 @@ class Recording:
             "link": ("link", machine.links),
             "axis": ("axis", AXES),
             "term": ("term", ENERGY_TERMS),
-            "state": ("state", [*BOOKKEEPING, *machine.saved_state[0]]),
         }
-        return xr.Dataset(
-            coords={
-                name: (along, _index(each) if name == along else _frozen(each))
-                for name, (along, each) in labels.items()
-            }
-        )
 
-    def dataset(self, variables: Mapping[str, Variable], scenario: str, status: str) -> xr.Dataset:
-        """Return the run, with labels for the dimensions that its variables use."""
-        import xarray as xr
-
-        machine = self._machine
-        used = {dimension for dimensions, _, _ in variables.values() for dimension in dimensions}
-        settings = machine.settings.model_dump(exclude={"parameters"}, exclude_none=True)
-        attributes = {
-            "format": RESULTS_VERSION,
-            "name": machine.model.name,
-            "scenario": scenario,
-            "status": status,
-            "mass": machine.model.mass,
-            "settings": json.dumps(settings, ensure_ascii=False),
-            "model": machine.mechanism.json,
-        }
-        unused = set(self._labels.dims) - used
-        return xr.Dataset(variables, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
-
-
-def reaches(run: xr.Dataset, edge: Literal["start", "end"]) -> bool:
-    """Tell whether a run that finished still has its first or its last sample, which a stretch of it may lack."""
-    if "peak_torques" not in run or not run.sizes.get("time"):
-        return False
-    return bool(run["peak_torques"].attrs.get(edge) == run["time"].values[0 if edge == "start" else -1])
-
-
-def _labelled(times: Array) -> Array:
-    """Return times without the rounding of `steps * step`, so that `run.sel(time=0.35)` finds its sample."""
-    rounded = np.round(times, 9)
-    return np.where(np.abs(rounded - times) <= 1e-15 * times, rounded, times)
-
-
-def _index(labels: Iterable[Any], dtype: type = object) -> Any:
-    """Return a pandas index. Given a plain array, xarray would import Pint, SciPy and Cython just to examine it."""
-    import pandas as pd
-
-    return pd.Index(labels if isinstance(labels, np.ndarray) else list(labels), dtype=dtype)
-
-
-def _frozen(labels: Iterable[str]) -> Any:
-    """Return labels that runs can share, since none can change them."""
-    array = np.array(list(labels), str)
-    array.flags.writeable = False
-    return array
+    def _about_the_model(self) -> dict[str, Any]:
+        return {"mass": self._machine.model.mass, "model": self._machine.mechanism.json}
 
 
 def _one_unit(units: Iterable[str]) -> dict[str, str]:

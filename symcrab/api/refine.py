@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from symcrab.api.integrate import Clock
 from symcrab.api.load import Source
-from symcrab.api.recording import BOOKKEEPING
+from symcrab.api.sampler import BOOKKEEPING
 from symcrab.api.simulate import simulate
 from symcrab.api.summary import summary
 from symcrab.errors import DivergenceError, InputError, SymcrabWarning

@@ -11,17 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symcrab.api import doubts
+from symcrab.api.engine import Engine
 from symcrab.api.equations import Equations
 from symcrab.api.integrate import Clock, integrate
-from symcrab.api.load import Source, as_run, load
+from symcrab.api.load import Source, as_run, load_any
 from symcrab.api.machine import Machine
-from symcrab.api.recording import BOOKKEEPING, Recording, Variable, reaches
+from symcrab.api.recording import Recording
+from symcrab.api.sampler import BOOKKEEPING, Sampler, Variable, reaches
+from symcrab.api.user.machine import UserMachine
+from symcrab.api.user.recording import UserRecording
 from symcrab.errors import DivergenceError, InputError, SymcrabWarning
 from symcrab.formats.results import stored_tables
 from symcrab.model.geometry import Array
 from symcrab.model.model import Model, in_scenario
 from symcrab.model.schema import Scenario
+from symcrab.model.user_model import SCENARIO, UserModel
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -37,8 +41,8 @@ def simulate(
     method: str | None = None,
     tolerance: float | None = None,
     drive: str | None = None,
-    initial: Mapping[str, Any] | None = None,
-    parameters: Mapping[str, Any] | None = None,
+    initial: Mapping[Any, Any] | None = None,
+    parameters: Mapping[Any, Any] | None = None,
     resume: bool = False,
 ) -> xr.Dataset:
     """Run a model, its equations, its name or its path. Given an earlier run, repeat it, or `resume` it.
@@ -52,7 +56,7 @@ def simulate(
         method: "implicit", "rk4", or the name of a solver of SciPy's, such as "Radau".
         tolerance: The relative and absolute error that SciPy's solvers allow in a step.
         drive: What the servos do: "gait", "sequence", "hold" or "off".
-        initial: Coordinates and speeds by name. The speed of a one-axis joint is `<name>.rate`.
+        initial: Coordinates and speeds by name, or by a user's symbol. The speed of a one-axis joint is `<name>.rate`.
         parameters: Changes for this run, as for `Model.with_parameters`.
 
     Raises:
@@ -83,80 +87,80 @@ def simulate(
             start = earlier["final_state"] if resume else None if initial else earlier.get("initial_state")
     elif scenario is None and isinstance(model, Equations):
         scenario = model.scenario
-    model = load(model) if parameters is None else load(model).with_parameters(parameters)
-    scenario, resolved, settings = in_scenario(model, scenario, changes)
-    left_with = float(earlier["energy"].values[-1, :2].sum()) if earlier is not None and resume else None
-    return _run(*_prepared(resolved, settings.model_dump_json(exclude_none=True)), scenario, start, left_with)
+    loaded = load_any(model) if parameters is None else load_any(model).with_parameters(parameters)
+    if isinstance(loaded, UserModel):
+        scenario, settings = SCENARIO, loaded.settings(scenario, changes)
+    else:
+        scenario, loaded, settings = in_scenario(loaded, scenario, changes)
+    left_with = None
+    if earlier is not None and resume and "energy" in earlier:
+        left_with = float(earlier["energy"].values[-1, :2].sum())
+    return _run(_prepared(loaded, settings.model_dump_json(exclude_none=True)), scenario, start, left_with)
 
 
 @lru_cache(maxsize=4)
-def _prepared(model: Model, settings: str) -> tuple[Machine, Recording]:
-    machine = Machine(model, Scenario.model_validate(json.loads(settings)))
-    return machine, Recording(machine)
+def _prepared(model: Model | UserModel, settings: str) -> Sampler:
+    scenario = Scenario.model_validate(json.loads(settings))
+    if isinstance(model, UserModel):
+        return UserRecording(UserMachine(model, scenario))
+    return Recording(Machine(model, scenario))
 
 
-def _run(
-    machine: Machine, recording: Recording, scenario: str, start: xr.DataArray | None, left_with: float | None
-) -> xr.Dataset:
+def _run(recording: Sampler, scenario: str, start: xr.DataArray | None, left_with: float | None) -> xr.Dataset:
     """`left_with` is the kinetic and potential energy [J] at the end of the run that this one resumes."""
-    memory = machine.memory()
+    engine = recording.engine
+    memory = engine.memory()
     clock, initial_energy = Clock(0.0, 0, 0.0), None
     if start is None:
-        _warn(machine, doubts.about_the_start(machine))
+        _warn(engine, recording.doubts_before())
     else:
-        clock, initial_energy = _restore(machine, memory, start)
+        clock, initial_energy = _restore(engine, memory, start)
         if left_with is not None:  # other parameters give the same state another energy, which is no error
-            machine.programs["observe"](memory)
+            engine.programs["observe"](memory)
             initial_energy += recording.mechanical_energy(memory[recording.slots]) - left_with
-    states = {} if start is None else {"initial_state": _saved(machine, memory, clock, initial_energy or 0.0)}
+    states = {} if start is None else {"initial_state": _saved(engine, memory, clock, initial_energy or 0.0)}
 
     started = time.perf_counter()
-    outcome = integrate(machine, memory, clock, recording.slots)
+    outcome = integrate(engine, memory, clock, recording.slots)
     wall_time = time.perf_counter() - started
 
     if initial_energy is None:
         initial_energy = recording.mechanical_energy(outcome.rows[0])
     variables = recording.samples(outcome.rows, initial_energy)
     if outcome.failure is None:
-        variables["peak_torques"] = recording.peaks(memory, outcome.rows)
-        states["final_state"] = _saved(machine, memory, outcome.clock, initial_energy)
+        variables |= recording.totals(memory, outcome.rows)
+        states["final_state"] = _saved(engine, memory, outcome.clock, initial_energy)
+        states["final_state"][2].update(recording.span(outcome.rows))
     run = recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
     run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
     if outcome.failure:
-        message = f"{machine.model.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
+        message = f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
         raise DivergenceError(message, outcome.clock.time, run)
-    _warn(
-        machine,
-        [
-            *doubts.about_the_steps(machine, memory, run),
-            *doubts.about_the_gait(machine, memory),
-            *doubts.about_the_loops(machine, run),
-        ],
-    )
+    _warn(engine, recording.doubts_after(memory, run))
     return run
 
 
-def _warn(machine: Machine, messages: Iterable[str]) -> None:
+def _warn(engine: Engine, messages: Iterable[str]) -> None:
     for message in messages:
-        warnings.warn(f"{machine.model.name}: {message}", SymcrabWarning, stacklevel=4)
+        warnings.warn(f"{engine.name}: {message}", SymcrabWarning, stacklevel=4)
 
 
-def _saved(machine: Machine, memory: Array, clock: Clock, initial_energy: float) -> Variable:
-    values = np.concatenate([[clock.origin, clock.steps, clock.step, initial_energy], memory[machine.saved_state[1]]])
+def _saved(engine: Engine, memory: Array, clock: Clock, initial_energy: float) -> Variable:
+    values = np.concatenate([[clock.origin, clock.steps, clock.step, initial_energy], memory[engine.saved_state[1]]])
     return ("state",), values, {"units": "SI"}
 
 
-def _restore(machine: Machine, memory: Array, state: xr.DataArray) -> tuple[Clock, float]:
+def _restore(engine: Engine, memory: Array, state: xr.DataArray) -> tuple[Clock, float]:
     """Write a saved state into memory by name. What it lacks keeps its value from the start of the scenario."""
     saved = dict(zip(state["state"].values.tolist(), state.values.tolist(), strict=True))
     if not (np.isfinite(state.values).all() and saved.keys() >= set(BOOKKEEPING)):
         raise InputError("the run's saved state is damaged; repeat the run from its start")
-    for name, slot in zip(*machine.saved_state, strict=True):
+    for name, slot in zip(*engine.saved_state, strict=True):
         memory[slot] = saved.get(name, memory[slot])
     for quantity in ("work", "positive_work", "dissipated"):
         # Other parameters may have grouped the limbs in another way, and then only the total carries over.
-        shares = machine.slots(machine.shares(quantity))
+        shares = engine.slots(engine.shares(quantity))
         names = {name for name in saved if name.endswith(f"/{quantity}")}
-        memory[shares[0]] += sum(saved[name] for name in sorted(names - set(machine.saved_state[0])))
+        memory[shares[:1]] += sum(saved[name] for name in sorted(names - set(engine.saved_state[0])))
     origin, steps, step, initial_energy = (saved[name] for name in BOOKKEEPING)
     return Clock(origin, int(steps), step), initial_energy

@@ -19,22 +19,25 @@ GENERATOR = (
     "backends/layout.py",
     "backends/prelude.py",
 )
+# And those for a user's own equations.
+_USER_GENERATOR = (*GENERATOR, "model/user_structure.py", "derivation/user/*.py")
 
 
-def generator_files() -> list[Path]:
+def generator_files(patterns: tuple[str, ...] = GENERATOR) -> list[Path]:
     """Return the generator's source files, in a fixed order."""
     package = Path(__file__).parent.parent
-    return [path for pattern in GENERATOR for path in sorted(package.glob(pattern), key=lambda each: each.name)]
+    return [path for pattern in patterns for path in sorted(package.glob(pattern), key=lambda each: each.name)]
 
 
 @cache
-def _generator_digest() -> bytes:
+def _generator_digest(patterns: tuple[str, ...]) -> bytes:
     digest = hashlib.sha256()
-    for path in generator_files():
+    for path in generator_files(patterns):
         digest.update(hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).digest())
     return digest.digest()
 
 
-def structure_key(structure: Structure, *variant: object) -> str:
+def structure_key(structure: object, *variant: object) -> str:
     """Return a hash of a structure, of the generator's source, and of what names a module other than the main one."""
-    return hashlib.sha256(_generator_digest() + "".join(map(repr, (structure, *variant))).encode()).hexdigest()
+    source = _generator_digest(GENERATOR if isinstance(structure, Structure) else _USER_GENERATOR)
+    return hashlib.sha256(source + "".join(map(repr, (structure, *variant))).encode()).hexdigest()

@@ -84,7 +84,7 @@ def simulate(
         if as_json:
             print_json(summary | ({"refinement": refinement_of(run).to_dict()} if refine else {}))
         else:
-            torque_units = dict(zip(run["speed"].values.tolist(), run["torque_unit"].values.tolist(), strict=True))
+            torque_units = run["torque_unit"].to_series().to_dict() if "torque_unit" in run else {}
             _print_summary(summary, torque_units)
             if refine:
                 _print_refinement(refinement_of(run), torque_units)
@@ -98,7 +98,7 @@ def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> Non
         return None if summary[key] is None else f"{summary[key]:.4g} {unit}".strip()
 
     stepping = summary["method"] + (f", step {summary['step']:g} s" if summary["step"] else "")
-    travelled = summary["distance"] > 1e-3  # a standing model creeps less
+    travelled = (summary["distance"] or 0) > 1e-3  # a standing model creeps less
     residual = figure("energy_residual", "J")
     if summary["work"]:
         residual = f"{residual} ({abs(summary['energy_residual'] / summary['work']):.2%} of the net work)"
@@ -122,6 +122,8 @@ def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> Non
     print_table(((name, f"{load:.4g} N") for name, load in loads), ("contact", "mean load"))
     peaks = sorted(summary["peak_torques"].items(), key=lambda each: -each[1])[:_MOST_TORQUES]
     print_table(((name, f"{peak:.4g} {torque_units[name]}") for name, peak in peaks if peak), ("joint", "peak torque"))
+    final = summary.get("final_q", {}) | summary.get("final_outputs", {})
+    print_table(((name, f"{value:.6g}") for name, value in final.items()), ("quantity", "at the end"))
 
 
 def _print_refinement(refinement: Refinement, torque_units: dict[str, str]) -> None:

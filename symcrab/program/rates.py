@@ -35,4 +35,6 @@ class Rates:
         return sorted(named, key=str)
 
     def _of(self, value: sp.Expr) -> sp.Expr:
+        if all(self._rates.get(each, 0) == 0 for each in value.free_symbols):
+            return sp.S.Zero
         return rule_of(value, lambda factor: self._calls.get(factor, factor))(self._rates)

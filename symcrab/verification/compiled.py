@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from symcrab.api.machine import aligned_copy
+from symcrab.api.engine import aligned_copy
 from symcrab.derivation.programs import derive
 from symcrab.program.ir import Module, flatten
 from symcrab.verification.check import EPSILON, Check, compared, failed, skipped

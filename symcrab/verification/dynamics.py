@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.machine import Slots
+from symcrab.api.engine import Slots
 from symcrab.model.structure import AXES
 from symcrab.verification.check import EPSILON, Check, attempt, compared, judged, skipped
 from symcrab.verification.lagrange import Sized

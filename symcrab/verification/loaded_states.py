@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symcrab.api.machine import aligned_copy
+from symcrab.api.engine import aligned_copy
 from symcrab.verification.linkage import Array
 from symcrab.verification.subject import Subject
 

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from symcrab.api.equations import Equations
+from symcrab.api.load import load
 from symcrab.api.machine import Machine
 from symcrab.model.model import in_scenario, mechanism_of
 from symcrab.verification.check import EPSILON
@@ -25,7 +26,7 @@ class Subject:
 
     def __init__(self, equations: Equations) -> None:
         self.equations = equations
-        _, self.model, settings = in_scenario(equations.model, equations.scenario, {})
+        _, self.model, settings = in_scenario(load(equations), equations.scenario, {})
         if settings.drive in ("off", "hold"):  # which would leave some laws idle
             settings = settings.model_copy(
                 update={"drive": "gait" if mechanism_of(self.model).document.gait else "hold"}

@@ -34,7 +34,7 @@ def verify(model: Source | None = None) -> Report:
     equations = generate(model)
     subject = Subject(equations)
     checks = (*dynamics_checks(subject), *compiled_checks(subject), *motion_checks(subject))
-    return Report(equations.model.name, (*checks, *_published_checks(equations.model)))
+    return Report(equations.model.name, (*checks, *_published_checks(load(equations))))
 
 
 def _published_checks(model: Model) -> Iterator[Check]:

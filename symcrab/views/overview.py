@@ -69,8 +69,8 @@ def overview(run: xr.Dataset, panels: str | Iterable[str] | None) -> Figure:
 
 
 def _usual(subject: Subject) -> list[str]:
-    """Return all that the run can give, but for the coordinates of what stands on the ground."""
-    names = [name for name in PANELS if not subject.lacks(name)]
+    """Return all that the run can give, but for the coordinates of what stands on the ground, and a model's speeds."""
+    names = [name for name in PANELS if not subject.lacks(name) and (name != "speeds" or not subject.mechanism)]
     return [name for name in names if name != "coordinates" or "chronogram" not in names]
 
 

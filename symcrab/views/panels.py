@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from symcrab.api.load import load
+from symcrab.api.load import is_of_user, load
 from symcrab.model.geometry import Array
 from symcrab.model.model import mechanism_of
 from symcrab.model.structure import AXES
@@ -31,11 +31,11 @@ class Subject:
 
     def __init__(self, run: xr.Dataset) -> None:
         self.run, self.times = run, run["time"].values
-        self.mechanism = mechanism_of(load(run))
-        self.feet, self.loaded = feet_of(run, self.mechanism), loaded_contacts(run)
+        self.mechanism = mechanism = None if is_of_user(run) else mechanism_of(load(run))
+        self.feet, self.loaded = feet_of(run, mechanism) if mechanism else [], loaded_contacts(run)
         recorded = set(run["contact"].values if "contact_force" in run else ())
         self.contacts = [name for name in self.feet if name in recorded]
-        self.noun = "Foot" if self.contacts or named_feet(self.mechanism) else "Point"
+        self.noun = "Foot" if self.contacts or (mechanism and named_feet(mechanism)) else "Point"
         self.colours = _colours(self.feet, first=self.loaded)
 
     def lacks(self, panel: str) -> str | None:
@@ -46,8 +46,10 @@ class Subject:
             return "it has no named point"
         if panel == "position" and "center_of_mass" not in self.run:
             return "it has no centre of mass"
-        if panel == "torques" and not self.run["torque"].any():
+        if panel == "torques" and not ("torque" in self.run and self.run["torque"].any()):
             return "no actuator works"
+        if panel in ("energy", "inputs", "outputs") and panel not in self.run:
+            return f"it records no {panel}"
         return None
 
 
@@ -137,8 +139,12 @@ def _heights(axes: Axes, subject: Subject) -> None:
 
 
 def _position(axes: Axes, subject: Subject) -> None:
-    run, base = subject.run, subject.mechanism.nodes[0].coordinates[:3]
-    if subject.mechanism.floats and set(base) <= set(run["coordinate"].values):
+    run, mechanism = subject.run, subject.mechanism
+    if (
+        mechanism
+        and mechanism.floats
+        and set(base := mechanism.nodes[0].coordinates[:3]) <= set(run["coordinate"].values)
+    ):
         _lines(axes, run["q"].sel(coordinate=base), "Body position", "m")
     else:
         _lines(axes, run["center_of_mass"], "Position of the centre of mass", "m")
@@ -156,7 +162,19 @@ def _energy(axes: Axes, subject: Subject) -> None:
 
 
 def _coordinates(axes: Axes, subject: Subject) -> None:
-    _lines(axes, subject.run["q"], "Coordinates", subject.run["coordinate_unit"])
+    _lines(axes, subject.run["q"], "Coordinates", subject.run.get("coordinate_unit", ""))
+
+
+def _speeds(axes: Axes, subject: Subject) -> None:
+    _lines(axes, subject.run["u"], "Speeds", subject.run.get("speed_unit", ""))
+
+
+def _inputs(axes: Axes, subject: Subject) -> None:
+    _lines(axes, subject.run["inputs"], "Inputs", "")
+
+
+def _outputs(axes: Axes, subject: Subject) -> None:
+    _lines(axes, subject.run["outputs"], "Outputs", "")
 
 
 OVER_TIME: dict[str, Callable[[Axes, Subject], None]] = {
@@ -167,6 +185,9 @@ OVER_TIME: dict[str, Callable[[Axes, Subject], None]] = {
     "torques": _torques,
     "energy": _energy,
     "coordinates": _coordinates,
+    "speeds": _speeds,
+    "inputs": _inputs,
+    "outputs": _outputs,
 }
 
 

@@ -31,8 +31,8 @@ def plot(
 
     Args:
         out: Save the figure as `.png`, `.svg` or `.pdf`; or, as `.gif`, an animation of the mechanism.
-        panels: Some of "chronogram", "forces", "heights", "position", "torques", "energy", "coordinates"
-            and "paths". By default, all that suit the run.
+        panels: Some of "chronogram", "forces", "heights", "position", "torques", "energy", "coordinates",
+            "speeds", "inputs", "outputs" and "paths". By default, all that suit the run.
     """
     path = None if out is None else check_destination(out, _SUFFIXES)
     animated = path is not None and path.suffix.lower() == ".gif"

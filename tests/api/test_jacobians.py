@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import symcrab
-from symcrab.api.calculus import derivatives
+from symcrab.api.calculus import of_model
 from symcrab.model.model import lanes_of
 from tests.support import cart_pole
 from tests.support.differences import differences, displaced, row_error
@@ -67,7 +67,7 @@ def test_acceleration_jacobians_are_those_of_differences_at_any_length_of_quater
 def test_the_general_way_gives_pinocchios_acceleration_jacobians_too(monkeypatch):
     eq, _ = hopper()
     state = random_state(eq, np.random.default_rng(2))
-    monkeypatch.setattr(derivatives, "is_tree", lambda structure: False)
+    monkeypatch.setattr(of_model, "is_tree", lambda structure: False)
     expected = PinocchioTwin(eq).acceleration_jacobians(*state)
     for ours, theirs in zip(eq.acceleration_jacobians(*state), expected, strict=True):
         assert relative_error(ours, theirs) < 1e-10

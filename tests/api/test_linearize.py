@@ -33,7 +33,7 @@ def test_the_cart_poles_matrices_are_the_textbooks(eq, angle):
 def test_added_efforts_join_the_scenarios():
     tables = cart_pole_tables() | {"scenarios": {"lean": {"torques": {"pole": -0.2 * TOPPLING}}}}
     eq, tau = symcrab.generate(tables), [0, -0.3 * TOPPLING]
-    x = eq.equilibrium(tau=tau)
+    x = eq.equilibrium(inputs=tau)
     assert x[1] == pytest.approx(np.pi / 6, rel=1e-14)
     expected = np.linalg.solve(mass_matrix(x[1]), [0, TOPPLING * np.cos(x[1])])
     np.testing.assert_allclose(eq.linearize(x, tau).A[2:, 1], expected, rtol=1e-13)
@@ -43,7 +43,7 @@ def test_added_efforts_join_the_scenarios():
 @pytest.mark.parametrize("tau", [[1, 0], [0, 1.001 * TOPPLING]], ids=["pushed", "overpowered"])
 def test_where_there_is_no_equilibrium_that_is_said(eq, tau):
     with pytest.raises(symcrab.InputError, match=r"found no equilibrium from the guess, at which '\w+\.rate' changes"):
-        eq.equilibrium(tau=tau)
+        eq.equilibrium(inputs=tau)
 
 
 def test_a_crab_in_the_air_comes_down_to_stand(crab):
@@ -111,7 +111,7 @@ def test_leading_axes_are_a_batch_and_broadcast(eq):
         (lambda eq, x: eq.equilibrium(x[:55]), r"guess has shape \(55,\), but needs \(157,\)"),
         (lambda eq, x: eq.equilibrium(x * np.nan), "guess holds NaN"),
         (lambda eq, x: eq.equilibrium(0 * x), "the quaternion of 'base' is zero"),
-        (lambda eq, x: eq.linearize(x, tau=[1]), r"tau has shape \(1,\)"),
+        (lambda eq, x: eq.linearize(x, inputs=[1]), r"inputs has shape \(1,\)"),
         (lambda eq, x: eq.linearize([x] * 2, t=[0] * 3), "do not form one batch"),
         (lambda eq, x: eq.linearize(np.empty((0, 157))), "the batch is empty"),
     ],

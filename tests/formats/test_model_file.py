@@ -207,7 +207,7 @@ def test_a_model_too_large_to_derive_is_refused_before_deriving():
 
 
 def test_work_and_memory_grow_in_proportion_to_the_legs():
-    small, large = (symcrab.generate(crab_with_legs(legs))._machine for legs in (80, 800))
+    small, large = (symcrab.generate(crab_with_legs(legs))._engine for legs in (80, 800))
     assert 9.5 < large.operations("step") / small.operations("step") < 10
     assert 9.5 < large.layout.size / small.layout.size < 10
 

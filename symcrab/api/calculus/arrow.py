@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from symcrab.api.calculus.slopes import Column, Direction, Slopes, singly
-from symcrab.api.machine import Place
+from symcrab.api.engine import Place
 from symcrab.model.structure import HUB
 from symcrab.program.roles import SEED, SLOPE, in_role
 

@@ -72,21 +72,29 @@ def _within_loops(machine: Machine, chart: Chart, x: Array) -> Chart:
     constraints = np.zeros((2 * len(by_speed), len(chart.names)))
     constraints[:, : 2 * speeds] = np.block([[by_place, 0 * by_speed], [by_move @ to_moves, by_speed]])
 
-    places, rates = _dependent(by_place), speeds + _dependent(by_speed)
-    free = np.setdiff1d(np.arange(len(chart.names)), [*places, *rates])
-    within = np.eye(len(chart.names))[:, free]
-    for rows, dependent in zip(np.split(constraints, 2), (places, rates), strict=True):
-        within[dependent] = -np.linalg.lstsq(rows[:, dependent], rows @ within)[0]
+    on_pose, on_speeds = np.split(constraints, 2)
+    free, within = tangents([(on_pose, dependent_columns(by_place)), (on_speeds, speeds + dependent_columns(by_speed))])
     offset = np.append(closed - x[moving], np.zeros(len(x) - len(closed)))
     flaw = None
     if not np.allclose(x + chart.offset, x + offset, rtol=_TOLERATED_GAP, atol=_TOLERATED_GAP):
         flaw = "leaves a loop open, or has speeds that open one; take it from a run or from `equilibrium`"
-    elif machine.loops and _is_nearly_singular(by_speed, machine.constraints):
+    elif machine.loops and is_nearly_singular(by_speed, machine.constraints):
         flaw = "is at or beside a singular pose of the loops, where the motions that they allow jump; move it away"
     return Chart([chart.names[n] for n in free], chart.basis @ within, chart.projection[free], offset, flaw)
 
 
-def _is_nearly_singular(jacobian: Array, usual_rank: int) -> bool:
+def tangents(levels: Sequence[tuple[Array, NDArray[np.intp]]]) -> tuple[NDArray[np.intp], Array]:
+    """Return the independent entries, and how all change with each, given constraints' slopes and what they fix."""
+    size = levels[0][0].shape[1]
+    free = np.setdiff1d(np.arange(size), np.concatenate([dependent for _, dependent in levels]))
+    within = np.eye(size)[:, free]
+    for rows, dependent in levels:
+        within[dependent] = -np.linalg.lstsq(rows[:, dependent], rows @ within)[0]
+    return free, within
+
+
+def is_nearly_singular(jacobian: Array, usual_rank: int) -> bool:
+    """Tell whether constraints all but lose some of their rank."""
     values = np.linalg.svd(_with_unit_columns(jacobian), compute_uv=False)
     rank = max(usual_rank, int(np.count_nonzero(values > RANK_FLOOR)))
     return bool(rank and values[rank - 1] < _NEARLY_SINGULAR)
@@ -98,10 +106,12 @@ def _with_unit_columns(jacobian: Array) -> Array:
     return np.asarray(jacobian / np.where(lengths > RANK_FLOOR, lengths, np.inf))
 
 
-def _dependent(jacobian: Array) -> NDArray[np.intp]:
+def dependent_columns(jacobian: Array) -> NDArray[np.intp]:
     """Return the columns that the others determine: the later ones, unless they would do so badly."""
     from scipy.linalg import qr
 
+    if not len(jacobian):
+        return np.empty(0, np.intp)
     scaled = _with_unit_columns(jacobian)
     order = qr(scaled * np.geomspace(0.01, 1, jacobian.shape[1]), mode="r", pivoting=True)[1]
     return np.asarray(order[: np.linalg.matrix_rank(scaled, RANK_FLOOR)], np.intp)

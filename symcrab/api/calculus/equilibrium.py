@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from symcrab.api.calculus.chart import chart_at
 from symcrab.api.calculus.derivatives import Derivatives
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
@@ -25,24 +22,23 @@ _TOLERANCE = 1e-12
 _ROUNDING = 4 * np.finfo(float).eps
 
 
-def equilibrium(derivatives: Derivatives, states: Sequence[str], t: Array, guess: Array, tau: Array) -> Array:
+def equilibrium(derivatives: Derivatives, t: Array, guess: Array, inputs: Array) -> Array:
     """Return an equilibrium for each guess of a batch."""
     found = np.empty(guess.shape)
     for index in np.ndindex(guess.shape[:-1]):
         where = f" at index {index}" if index else ""
-        found[index] = _Search(derivatives, states, t[index], tau[index]).solve(guess[index], where)
+        found[index] = _Search(derivatives, t[index], inputs[index]).solve(guess[index], where)
     return found
 
 
 class _Search:
     """Coordinates stand still only where all speeds are zero, so the speeds are no unknowns."""
 
-    def __init__(self, derivatives: Derivatives, states: Sequence[str], t: Array, tau: Array) -> None:
-        self._derivatives, self._states, self._t, self._tau = derivatives, states, t, tau
-        self._machine = machine = derivatives.machine
-        self._coordinates = slice(len(machine.q))
-        self._speeds = slice(len(machine.q), len(machine.q) + len(machine.u))
-        self._angles = [n for n, unit in enumerate(machine.mechanism.coordinates.q_units.values()) if unit != "m"]
+    def __init__(self, derivatives: Derivatives, t: Array, inputs: Array) -> None:
+        self._derivatives, self._t, self._inputs = derivatives, t, inputs
+        self._engine = engine = derivatives.engine
+        self._coordinates = slice(len(engine.q))
+        self._speeds = slice(len(engine.q), len(engine.q) + len(engine.u))
 
     def solve(self, guess: Array, where: str) -> Array:
         start = guess.copy()
@@ -52,16 +48,16 @@ class _Search:
             return x
         worst = int(self._unrest(start).argmax())
         raise InputError(
-            f"{self._machine.model.name}: found no equilibrium from the guess{where}, at which "
-            f"{self._states[worst]!r} changes by {self._rates(start)[worst]:.3g} a second. Check that something "
-            "can bear each load, which friction cannot at rest; or start nearer, as where a run has settled"
+            f"{self._engine.name}: found no equilibrium from the guess{where}, at which "
+            f"{self._engine.names.states[worst]!r} changes by {self._rates(start)[worst]:.3g} a second. Check that "
+            "something can bear each load, which friction cannot at rest; or start nearer, as where a run has settled"
         )
 
     def _rates(self, x: Array) -> Array:
-        return self._derivatives.rates(self._t, x, self._tau)
+        return self._derivatives.rates(self._t, x, self._inputs)
 
     def _jacobian(self, x: Array) -> Array:
-        return self._derivatives.state_jacobian(self._t, x, self._tau)
+        return self._derivatives.state_jacobian(self._t, x, self._inputs)
 
     def _unrest(self, x: Array) -> Array:
         """Return each rate as a share of what the coordinates can make of it."""
@@ -75,21 +71,21 @@ class _Search:
 
     def _unknowns(self, x: Array) -> tuple[Array, Array]:
         """Return the chart's basis and projection, less the speeds."""
-        chart = chart_at(self._machine, self._states, x)
+        chart = self._derivatives.chart(self._t, x)
         still = ~chart.basis[self._speeds].any(axis=0)
         return chart.basis[:, still], chart.projection[still]
 
     def _restored(self, x: Array) -> Array:
         """Return the state moved onto the constraints."""
         for _ in range(_MAX_RESTORINGS):
-            offset = chart_at(self._machine, self._states, x).offset
+            offset = self._derivatives.chart(self._t, x).offset
             if _is_rounding(offset, x):
                 return x
             x = x + offset
         return x
 
     def _turn(self, step: Array) -> float:
-        return float(np.abs(step[self._angles]).max(initial=0.0))
+        return float(np.abs(step[self._derivatives.angles]).max(initial=0.0))
 
     def _newton(self, x: Array) -> Array:
         """Return the state at which Newton's method gets no further."""

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from symcrab.api.calculus.chart import chart_at
 from symcrab.api.calculus.derivatives import Derivatives
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
@@ -15,14 +13,14 @@ from symcrab.model.geometry import Array
 
 @dataclass(frozen=True, eq=False)
 class Linearization:
-    """Small changes `z` of the state and `w` of the efforts change the rate of `z` by `A @ z + B @ w`. Units are SI.
+    """Small changes `z` of the state and `w` of the inputs change the rate of `z` by `A @ z + B @ w`. Units are SI.
 
     Attributes:
         A: Of shape (..., states, states).
         B: Of shape (..., states, inputs).
         states: The names of the entries of `z`: those of `x`, with `.rx`, `.ry` and `.rz` for each quaternion.
-            These are a small turn [rad] about the body's own axes. Those that loops determine are left out.
-        inputs: The names of the speeds that the entries of `w` act on.
+            These are a small turn [rad] about the body's own axes. Those that constraints determine are left out.
+        inputs: The names of the entries of `w`, as in `Equations.inputs`.
     """
 
     A: Array
@@ -31,10 +29,10 @@ class Linearization:
     inputs: list[str]
 
 
-def linearize(derivatives: Derivatives, states: Sequence[str], t: Array, x: Array, tau: Array) -> Linearization:
+def linearize(derivatives: Derivatives, t: Array, x: Array, inputs: Array) -> Linearization:
     """Linearize at each operating point of a batch."""
-    machine, batch = derivatives.machine, x.shape[:-1]
-    charts = [chart_at(machine, states, x[index]) for index in np.ndindex(batch)]
+    states, batch = derivatives.engine.names.states, x.shape[:-1]
+    charts = [derivatives.chart(t[index], x[index]) for index in np.ndindex(batch)]
     if not charts:
         raise InputError("the batch is empty; pass at least one state")
     if flaw := next((chart.flaw for chart in charts if chart.flaw), None):
@@ -44,6 +42,7 @@ def linearize(derivatives: Derivatives, states: Sequence[str], t: Array, x: Arra
         raise InputError("these states have different independent coordinates; linearize at each by itself")
     basis = np.reshape([chart.basis for chart in charts], (*batch, len(states), len(names)))
     projection = np.reshape([chart.projection for chart in charts], (*batch, len(names), len(states)))
-    by_state, by_input = derivatives.state_jacobian(t, x, tau), derivatives.input_jacobian(t, x, tau)
-    inputs = list(machine.mechanism.coordinates.u_units)
-    return Linearization(projection @ by_state @ basis, projection @ by_input, names, inputs)
+    by_state, by_input = derivatives.state_jacobian(t, x, inputs), derivatives.input_jacobian(t, x, inputs)
+    return Linearization(
+        projection @ by_state @ basis, projection @ by_input, names, list(derivatives.engine.names.inputs)
+    )

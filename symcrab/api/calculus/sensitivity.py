@@ -13,11 +13,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.calculus.derivatives import TIME
 from symcrab.api.calculus.extrapolate import slope_at_zero
 from symcrab.api.calculus.slopes import Matrix, Slopes, fields_of, suffixed
 from symcrab.api.calls import as_time
-from symcrab.api.machine import Machine, Place
+from symcrab.api.engine import TIME, Place
+from symcrab.api.machine import Machine
 from symcrab.api.modules import derivative_for
 from symcrab.errors import InputError
 from symcrab.model.document import Fault

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symcrab.api.calls import Call
-from symcrab.api.machine import Machine, Place, Slots, aligned_copy
+from symcrab.api.engine import Engine, Place, Slots, aligned_copy
 from symcrab.api.modules import Compiled
 from symcrab.backends.layout import Layout
 from symcrab.model.geometry import Array
-from symcrab.program.roles import SEED, SLOPE, VALUE, in_role
+from symcrab.program.roles import SEED, SLOPE, in_role
 from symcrab.runtime.loops import Jacobian, Program
 
 Inputs = Mapping[str, Sequence[Place]]  # by the name of the argument
@@ -42,12 +42,12 @@ class Slopes:
     """Gives the slopes of the places `results`. `extra` has the values of parameters that the machine folds away."""
 
     def __init__(
-        self, compiled: Compiled, machine: Machine, results: Sequence[Place], extra: Mapping[str, Array] | None = None
+        self, compiled: Compiled, machine: Engine, results: Sequence[Place], extra: Mapping[str, Array] | None = None
     ) -> None:
-        module, counts = compiled.module, machine.lanes.counts
+        module, counts = compiled.module, machine.counts
         self.fields: Mapping[str, Sequence[str]] = module.FIELDS
         self.layout = layout = Layout(module.FIELDS, counts)
-        self.results = results
+        self.results, self._advice = results, machine.advice
         self.programs = {
             name: Program(module.PROGRAMS[name], layout.groups, sum(counts[group] * n for group, n in each.items()))
             for name, each in module.OPERATIONS.items()
@@ -56,10 +56,9 @@ class Slopes:
         for name, values in (extra or {}).items():
             if name in layout:
                 self._start[layout.slots(name)] = values
-        shared = machine.every_lane(
-            name for name in machine.module.PARAMETERS + machine.module.STATES if name in layout
-        )
-        self._start[self.slots(shared)] = machine.memory()[machine.slots(shared)]
+        held = [*machine.module.PARAMETERS, *machine.module.STATES, *fields_of(machine.inputs)]
+        shared = machine.every_lane(name for name in held if name in layout)
+        self._start[self.slots(shared)] = machine.numbers()[machine.slots(shared)]
         self.programs["setup"](self._start)
 
     def slots(self, places: Iterable[Place], role: str | None = None) -> Slots:
@@ -74,17 +73,14 @@ class Slopes:
             for n, each in enumerate(seeds)
         ]
 
-    def values(self, inputs: Inputs) -> Call:
-        """Return the call that gives the results themselves."""
-        slots = {name: self.slots(places) for name, places in inputs.items()}
-        return Call.of(self.programs["point"], aligned_copy(self._start), slots, self.slots(self.results, VALUE))
-
     def matrix(self, inputs: Inputs, directions: Sequence[Direction]) -> Matrix:
         """Return the call that gives the matrix which the directions fill."""
         slots = {name: self.slots(places) for name, places in inputs.items()}
         height = len(self.results)
         jacobian = Jacobian(self.programs["point"], list(slots.values()), height, directions)
-        return Matrix(Call(jacobian, aligned_copy(self._start), slots), (jacobian.width // height, height))
+        return Matrix(
+            Call(jacobian, aligned_copy(self._start), slots, self._advice), (jacobian.width // height, height)
+        )
 
 
 class Matrix:

@@ -1,0 +1,112 @@
+"""A compiled module bound to numbers: its programs, its memory, and where each name lives there."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from symcrab.api.modules import Compiled
+from symcrab.backends.layout import CACHE_LINE, Layout
+from symcrab.model.geometry import Array
+from symcrab.model.schema import Scenario
+from symcrab.runtime.loops import Program
+
+Slots = NDArray[np.intp]
+Place = tuple[str, int]  # a field or the stem of some, and a lane
+
+TIME = [("world_time", 0)]
+
+
+@dataclass(frozen=True)
+class Names:
+    """What users call the entries of `q`, `u`, `x` and the inputs."""
+
+    coordinates: Sequence[str]
+    speeds: Sequence[str]
+    states: Sequence[str]
+    inputs: Sequence[str]
+
+
+class Engine(ABC):
+    """All that is needed to evaluate or run some equations. It never changes: each use works on a memory of its own.
+
+    `Machine` is that of a model file, and `UserMachine` that of a user's own equations.
+    """
+
+    names: Names
+    coordinates: list[Place]
+    speeds: list[Place]
+    x: list[Place]
+    inputs: list[Place]
+    advice: str  # what to check where a result is not finite
+    is_constrained: bool  # whether `tidy` moves the state onto constraints
+    poll_period: float | None = None  # [s] between changes of the discrete state, if the scenario makes any
+
+    def __init__(self, name: str, settings: Scenario, compiled: Compiled, counts: Mapping[str, int]) -> None:
+        self.name, self.settings, self.counts = name, settings, counts
+        self.module, self.source = compiled
+        self.layout = Layout(self.module.FIELDS, counts)
+        self.programs = {
+            name: Program(capsule, self.layout.groups, self.operations(name))
+            for name, capsule in self.module.PROGRAMS.items()
+        }
+        self.clock = self.layout.slot("world_time")
+
+    @cached_property
+    def q(self) -> Slots:
+        """The slots of the coordinates."""
+        return self.slots(self.coordinates)
+
+    @cached_property
+    def u(self) -> Slots:
+        """The slots of the speeds."""
+        return self.slots(self.speeds)
+
+    @property
+    @abstractmethod
+    def saved_state(self) -> tuple[list[str], Slots]:
+        """The name and the slot of all that one step hands to the next, by the model's own names."""
+
+    @abstractmethod
+    def memory(self) -> Array:
+        """Return a new memory in the initial state."""
+
+    def numbers(self) -> Array:
+        """Return a new memory with the parameters, for calls that bring their own state."""
+        return self.memory()
+
+    def operations(self, program: str) -> int:
+        """Return the arithmetic operations of one call, over all lanes."""
+        return sum(self.counts[group] * count for group, count in self.module.OPERATIONS[program].items())
+
+    def slots(self, places: Iterable[Place], *suffixes: str) -> Slots:
+        """Return the slot of each place or, given suffixes, of each of its fields `<stem>_<suffix>`."""
+        endings = [f"_{suffix}" for suffix in suffixes] or [""]
+        return np.array([self.layout.slot(stem + end, lane) for stem, lane in places for end in endings], dtype=np.intp)
+
+    def every_lane(self, fields: Iterable[str]) -> list[Place]:
+        """Return the places of all lanes of those of the fields that the module has."""
+        return [(name, lane) for name in fields if name in self.layout for lane in range(self.layout.lanes(name))]
+
+    def shares(self, quantity: str) -> list[Place]:
+        """Return the places of an energy that each lane of each group integrates for itself."""
+        return self.every_lane(f"{group}_{quantity}" for group in self.counts)
+
+    def set_step(self, memory: Array, step: float) -> None:
+        """Set the implicit stepper's step [s]. Under any other method it stays zero."""
+        memory[self.layout.slot("world_step")] = step
+        self.programs["setup"](memory)
+
+
+def aligned_copy(memory: Array) -> Array:
+    """Return a copy that starts on a cache line, so that no vector of lanes straddles two."""
+    padded = np.empty(len(memory) + CACHE_LINE)
+    start = -(padded.ctypes.data // padded.itemsize) % CACHE_LINE
+    copy = padded[start : start + len(memory)]
+    copy[:] = memory
+    return copy

@@ -1,0 +1,1 @@
+"""What the public verbs need for a user's own equations, where that differs from a model file."""

@@ -1,0 +1,141 @@
+"""The engine of a user's own equations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from symcrab.api.engine import Engine, Names, Place, Slots, aligned_copy
+from symcrab.api.modules import compiled_for
+from symcrab.api.user.assembly import Assembly, Constraints
+from symcrab.errors import InputError
+from symcrab.model.geometry import Array
+from symcrab.model.schema import Scenario
+from symcrab.model.structure import HUB
+from symcrab.model.user_model import UserModel
+
+_SAMPLES, _SPREAD = 8, 0.3  # of poses about the initial one, in the coordinates' own units
+_GIVE = 1e-6  # of the stiffest speed's compliance
+_ROUNDING = 1e-24  # of the largest constraint's square: a smaller one is zero but for rounding
+
+
+def numbered(label: str, quantity: str, count: int) -> list[Place]:
+    """Return the places `<label><number>_<quantity>`."""
+    return [(f"{label}{number}_{quantity}", 0) for number in range(count)]
+
+
+class UserMachine(Engine):
+    """The initial state is assembled only when it is asked for, since other calls can do without it."""
+
+    advice = (
+        "check for a pose in which the angles lock, as Euler's do, or in which some motion has no mass; for a root, "
+        "a logarithm or a division in a load; and for a symbolic solve of your own, or in a velocity constraint that "
+        'has the rate of a coordinate, for which make the KanesMethod with kd_eqs_solver="CRAMER"'
+    )
+
+    def __init__(self, model: UserModel, settings: Scenario, force: bool = False) -> None:
+        super().__init__(model.name, settings, compiled_for(model.structure, model.name, force), {HUB: 1})
+        self.model, self.sizes = model, model.structure.sizes
+        document, sizes = model.document, self.sizes
+        self.names = Names(
+            document.coordinates, document.speeds, model.states, list(document.inputs or document.speeds)
+        )
+        self.coordinates, self.speeds = numbered("q", "value", sizes.coordinates), numbered("u", "value", sizes.speeds)
+        self.x = [*self.coordinates, *self.speeds, *numbered("z", "value", sizes.states)]
+        self.efforts = numbered("u", "value_effort", sizes.speeds)
+        self.inputs = numbered("input", "amount", sizes.inputs) or self.efforts
+        places = numbered("parameter", "value", sizes.parameters) + numbered("input", "amount", sizes.inputs)
+        self.parameters = dict(zip(model.parameters, places, strict=True))
+        self.errors = numbered("holonomic", "error", sizes.holonomic) + numbered(
+            "constraint", "error", sizes.constraints
+        )
+        self.is_constrained = bool(self.errors)
+        self.is_dependent = np.isin(model.states, document.dependent)
+
+        self._numbers = memory = aligned_copy(np.zeros(self.layout.size))
+        self._set(places, model.parameters.values())
+        memory[self.slots(self.x)] = [settings.initial.get(name, 0.0) for name in model.states]
+        self.programs["setup"](memory)
+        if self.is_constrained:
+            self._weigh_constraints()
+
+    @property
+    def saved_state(self) -> tuple[list[str], Slots]:
+        return [f"{name}/value" for name in self.names.states], self.slots(self.x)
+
+    def numbers(self) -> Array:
+        return aligned_copy(self._numbers)
+
+    def memory(self) -> Array:
+        memory = self.numbers()
+        memory[self.slots(self.x)] = self.assembled.x
+        return memory
+
+    @cached_property
+    def assembled(self) -> Assembly:
+        """The initial state, on the constraints."""
+        stated = np.isin(self.model.states, list(self.settings.initial))
+        try:
+            return Assembly.of(self.constraints_at, self._numbers[self.slots(self.x)], self.is_dependent, stated)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+
+    @cached_property
+    def mass_slots(self) -> Slots:
+        """The slots of the mass matrix, as a square."""
+        speeds = range(self.sizes.speeds)
+        return np.array([self.slots((f"mass{max(i, j)}_column{min(i, j)}_entry", 0) for j in speeds) for i in speeds])
+
+    def constraints_at(self, x: Array, time: float = 0.0) -> Constraints:
+        """Return the constraints' errors and slopes at a state."""
+        memory = self._matrices_at(x, time)
+        errors = np.split(memory[self.slots(self.errors)], [self.sizes.holonomic])
+        return Constraints(errors[0], memory[self._slope_slots[0]], errors[1], memory[self._slope_slots[1]])
+
+    @cached_property
+    def _slope_slots(self) -> tuple[Slots, Slots]:
+        sizes = self.sizes
+        by_coordinate = self._grid("holonomic", "by_coordinate", sizes.holonomic, sizes.coordinates)
+        return by_coordinate, self._grid("constraint", "by_speed", sizes.constraints, sizes.speeds)
+
+    def _set(self, places: Iterable[Place], values: Iterable[float]) -> None:
+        for (field, _), value in zip(places, values, strict=True):
+            if field in self.layout:  # a parameter that nothing reads is left out
+                self._numbers[self.layout.slot(field)] = value
+
+    def _grid(self, label: str, quantity: str, rows: int, columns: int) -> Slots:
+        places = [(f"{label}{row}_{quantity}{column}", 0) for row in range(rows) for column in range(columns)]
+        return self.slots(places).reshape(rows, columns)
+
+    def _matrices_at(self, x: Array, time: float = 0.0) -> Array:
+        memory = self.numbers()
+        memory[self.slots(self.x)], memory[self.clock] = x, time
+        self.programs["matrices"](memory)
+        return memory
+
+    def _weigh_constraints(self) -> None:
+        """Scale each constraint by how far it typically yields. One pose would not do, since it may be singular."""
+        x, sizes = self._numbers[self.slots(self.x)], self.sizes
+        offsets = np.random.default_rng(0).normal(size=(_SAMPLES, len(x)))
+        # Short offsets serve a small mechanism, and one whose formulas hold only near the pose.
+        spreads = _SPREAD * np.geomspace(1e-5, 1, _SAMPLES)[:, None]
+        samples = np.array([self._matrices_at(each) for each in x + spreads * offsets])
+
+        def typical(values: Array) -> Array:
+            return np.asarray(np.ma.masked_invalid(values).mean(axis=0).filled(0.0))
+
+        masses = np.abs(typical(samples[:, self.mass_slots.diagonal()]))
+        positive = masses[masses > _ROUNDING * masses.max()]
+        masses[masses <= _ROUNDING * masses.max()] = np.median(positive) if len(positive) else 1.0
+        by_coordinate, by_speed = (samples[:, slots] for slots in self._slope_slots)
+        compliances = {"constraint": typical(by_speed**2) @ (1 / masses)}
+        if sizes.holonomic:
+            along = by_coordinate @ samples[:, self._grid("q", "per_speed", sizes.coordinates, sizes.speeds)]
+            self._set([("world_give", 0)], [give := _GIVE / masses.max()])
+            compliances["holonomic"] = typical(along**2) @ (1 / masses) + give * typical(by_coordinate**2).sum(axis=1)
+        for label, values in compliances.items():
+            weights = np.where(values > _ROUNDING * values.max(initial=0.0), values, np.inf) ** -0.5
+            self._set(numbered(label, "weight", len(weights)), weights)
+        self.programs["setup"](self._numbers)

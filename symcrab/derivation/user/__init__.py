@@ -1,0 +1,1 @@
+"""A user's own KanesMethod, LagrangesMethod or System in, Programs out."""

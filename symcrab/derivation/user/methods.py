@@ -1,0 +1,127 @@
+"""The equations that SymPy's objects hold, and the same equations without SymPy's symbolic solves.
+
+A `KanesMethod` solves its kinematic equations and its constraints by symbolic LU, and builds the solutions into its
+matrices. A pivot such as sin(q3) then gives NaN at an ordinary pose, and loses digits near it. So a second one is
+formed on the same bodies and loads, with no constraint and, if need be, with the coordinates' rates as further speeds.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+from sympy.physics import mechanics
+
+from symcrab.errors import InputError
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Equations in the form of model/user_structure.py. As SymPy holds them, dependent speeds have no rows."""
+
+    q: Sequence[sp.Expr]
+    u: Sequence[sp.Expr]
+    kinematic: sp.Matrix
+    drift: sp.Matrix
+    mass: sp.Matrix
+    forcing: sp.Matrix
+    holonomic: Sequence[sp.Expr]
+    constraints: Sequence[sp.Expr]
+    frame: Any
+    dependent: Sequence[sp.Expr] = ()
+    multipliers: Sequence[sp.Expr] = ()
+    known: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)  # what some symbols in these stand for
+
+    @property
+    def rates_are_speeds(self) -> bool:
+        """Whether `mass` and `forcing` go on, after the speeds, with the rates of the coordinates."""
+        return bool(self.mass.cols > len(self.u))
+
+
+Attempt = Callable[[], Motion]
+
+
+def motions_of(source: Any) -> tuple[Motion, list[Attempt]]:
+    """Return the equations as an object holds them, and the ways to state them for compiling, the best first."""
+    constraints = None
+    if isinstance(source, mechanics.System):
+        constraints, source = list(source.velocity_constraints), source.eom_method or _formed(source)
+    if isinstance(source, mechanics.LagrangesMethod):
+        held = _of_lagrange(source)
+        return held, [lambda: held]
+    kane = copy.copy(source)  # the user's object stays as it is
+    held = _of_kane(kane, constraints)
+    attempts: list[Attempt] = (
+        [partial(_unconstrained, kane, held, True)] if _was_solved_by_pivots(held.kinematic) else []
+    )
+    return held, [*attempts, partial(_unconstrained, kane, held, False) if held.constraints else lambda: held]
+
+
+def _formed(system: Any) -> Any:
+    system = copy.copy(system)
+    if not system.q or not system.bodies:
+        raise InputError("this System has no coordinates or no bodies; add them first")
+    try:
+        system.form_eoms(mechanics.KanesMethod if system.kdes else mechanics.LagrangesMethod)
+    except ValueError as error:
+        raise InputError(f"SymPy cannot form this System's equations: {error}") from error
+    return system.eom_method
+
+
+def _of_lagrange(method: Any) -> Motion:
+    if method.eom is None:
+        method = copy.copy(method)
+        method.form_lagranges_equations()
+    q, u = list(method.q), list(method.u)
+    mass, forcing, holonomic = method.mass_matrix[:, : len(q)], method.forcing, list(method._hol_coneqs)
+    motion = Motion(q, u, sp.eye(len(q)), -method.u, mass, forcing, holonomic, list(method.coneqs), method.inertial)
+    return replace(motion, multipliers=list(method.lam_vec))
+
+
+def _of_kane(kane: Any, constraints: Sequence[sp.Expr] | None) -> Motion:
+    if kane._qdot_u_map is None or not any(kane._k_kqdot_implicit):
+        raise InputError("this KanesMethod has no kinematic equations; make it with coordinates and `kd_eqs`")
+    if kane._frstar is None:
+        if kane.bodies is None:
+            raise InputError("this KanesMethod has no equations yet; call its `kanes_equations(bodies, loads)` first")
+        kane.kanes_equations()
+    kane.explicit_kinematics = False
+    if constraints is None:
+        constraints = list(kane._k_nh * kane.u + kane._f_nh) if kane._udep else []
+    auxiliary = {each: sp.S.Zero for speed in kane._uaux for each in (speed, speed.diff(mechanics.dynamicsymbols._t))}
+    return Motion(
+        q=list(kane.q),
+        u=list(kane.u),
+        kinematic=kane.mass_matrix_kin,
+        drift=-kane.forcing_kin,
+        mass=kane._k_d,
+        forcing=-kane._f_d,
+        holonomic=list(kane._f_h),
+        constraints=constraints,
+        frame=kane._inertial,
+        dependent=[*kane._qdep, *kane._udep],
+        known=auxiliary,
+    )
+
+
+def _was_solved_by_pivots(kinematic: sp.Matrix) -> bool:
+    """Tell whether an equation has several rates, of which one has a factor that can vanish."""
+    rows = ([entry for entry in row if entry != 0] for row in kinematic.tolist())
+    return any(len(row) > 1 and not all(entry.is_number for entry in row) for row in rows)
+
+
+def _unconstrained(kane: Any, held: Motion, rates_are_speeds: bool) -> Motion:
+    rates = [each.diff(mechanics.dynamicsymbols._t) for each in held.q]
+    if rates_are_speeds:
+        extra = [sp.Function(f"rate of coordinate {n}")(mechanics.dynamicsymbols._t) for n in range(len(rates))]
+        equations = [rate - speed for rate, speed in zip(rates, extra, strict=True)]
+    else:
+        extra, equations = [], [rate - kane.kindiffdict()[rate] for rate in rates]
+    free = mechanics.KanesMethod(held.frame, held.q, [*held.u, *extra], kd_eqs=equations)
+    free.kanes_equations(kane.bodies, kane.loads)
+    known = {**held.known, **dict(zip(extra, rates, strict=False))}
+    return replace(held, mass=free.mass_matrix, forcing=free.forcing, known=known)

@@ -1,0 +1,1 @@
+"""Mechanisms with published answers, built and run through the public interface."""
