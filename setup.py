@@ -30,8 +30,8 @@ def extensions() -> list[Extension]:
 
 
 setup(
-    packages=[*find_packages(include=["symcrab", "symcrab.*"]), "symcrab._generated"],
-    package_dir={"symcrab": "symcrab", "symcrab._generated": "generated"},
+    packages=[*find_packages(include=["symcrab", "symcrab.*"]), "symcrab._generated", "symcrab._examples"],
+    package_dir={"symcrab": "symcrab", "symcrab._generated": "generated", "symcrab._examples": "examples"},
     package_data={"": ["py.typed", "*.pyi", "*.pyx", "*.toml", "data/*.csv", "manifest.json"]},
     include_package_data=False,
     ext_modules=cythonize(extensions(), build_dir=str(BUILD / "c")),

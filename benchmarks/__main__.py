@@ -11,7 +11,7 @@ if hasattr(os, "sched_setaffinity"):  # compilers and other child processes inhe
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 # NumPy reads those variables on import.
-from benchmarks import derivatives, dynamics, generation, scaling, walking  # noqa: E402
+from benchmarks import derivatives, dynamics, generation, scaling, sympy_models, walking  # noqa: E402
 
 BENCHMARKS = {
     "dynamics": dynamics,
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "walking": walking,
     "scaling": scaling,
     "generation": generation,
+    "sympy": sympy_models,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

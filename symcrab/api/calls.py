@@ -17,13 +17,13 @@ from symcrab.runtime.loops import Function, Program
 class Call:
     """A function of named arrays, whose leading axes are a batch. `inputs` are those that it was made with.
 
-    `advice` is the remedy for a result that is not finite.
+    The input "t" is a time, and has no last axis. `advice` is the remedy for a result that is not finite.
     """
 
     def __init__(self, function: Function, memory: Array, inputs: Mapping[str, Slots], advice: str) -> None:
         self._function, self._advice = function, advice
         self._inputs = [(name, len(slots)) for name, slots in inputs.items()]
-        self._width = function.width
+        self._width, function.time = function.width, list(inputs).index("t") if "t" in inputs else -1
         self._memory = memory
 
     @classmethod
@@ -34,7 +34,8 @@ class Call:
     def __call__(self, *arguments: ArrayLike) -> Array:
         if (quick := self._function.once(self._memory, arguments)) is not None:
             return quick
-        arrays = [checked(name, value, width) for (name, width), value in zip(self._inputs, arguments, strict=True)]
+        pairs = zip(self._inputs, arguments, strict=True)
+        arrays = [checked(name, as_time(value) if name == "t" else value, width) for (name, width), value in pairs]
         batch = batch_shape(arrays)
         rows = math.prod(batch)
         out = np.empty((*batch, self._width))

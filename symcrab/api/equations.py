@@ -125,23 +125,23 @@ class Equations:
         Here and below, `inputs` follow the names in `inputs`, and add to what the model itself gives.
         """
         if inputs is None:
-            return self._rhs(as_time(t), x)
-        return self._derivatives.rates(as_time(t), x, self._added(inputs))
+            return self._rhs(t, x)
+        return self._derivatives.rates(t, x, self._added(inputs))
 
     def outputs(self, t: ArrayLike, x: ArrayLike, inputs: ArrayLike | None = None) -> dict[str, Array]:
         """Return by name the outputs that `generate` was given."""
         if not isinstance(self._model, UserModel) or not (names := self._model.document.outputs):
             return {}
-        values = self._driven_outputs(as_time(t), x, self._added(inputs))
+        values = self._driven_outputs(t, x, self._added(inputs))
         return dict(zip(names, np.moveaxis(values, -1, 0), strict=True))
 
     def rhs_jacobian(self, t: ArrayLike, x: ArrayLike, inputs: ArrayLike | None = None) -> Array:
         """Return the exact derivative of `rhs` with respect to `x`, of shape (..., states, states)."""
-        return self._derivatives.state_jacobian(as_time(t), x, self._added(inputs))
+        return self._derivatives.state_jacobian(t, x, self._added(inputs))
 
     def input_jacobian(self, t: ArrayLike, x: ArrayLike, inputs: ArrayLike | None = None) -> Array:
         """Return the exact derivative of `rhs` with respect to its inputs, of shape (..., states, inputs)."""
-        return self._derivatives.input_jacobian(as_time(t), x, self._added(inputs))
+        return self._derivatives.input_jacobian(t, x, self._added(inputs))
 
     def parameter_jacobian(self, t: ArrayLike, x: ArrayLike, parameters: Sequence[str]) -> Array:
         """Return the derivative of `rhs` with respect to named parameters in SI units, of shape (..., states, names).
@@ -195,7 +195,8 @@ class Equations:
     def _operating_point(self, name: str, x: ArrayLike | None, inputs: ArrayLike | None, t: ArrayLike) -> list[Array]:
         """Return `t`, `x` and `inputs`, checked and with the same leading axes."""
         x = checked(name, self.initial_state if x is None else x, len(self._engine.x))
-        return one_batch({"t": checked("t", as_time(t), 1), name: x, "inputs": self._added(inputs)})
+        times, x, inputs = one_batch({"t": checked("t", as_time(t), 1), name: x, "inputs": self._added(inputs)})
+        return [times[..., 0], x, inputs]
 
     @cached_property
     def _rhs(self) -> Call:

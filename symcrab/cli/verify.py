@@ -14,7 +14,7 @@ def verify(
     model: Annotated[str | None, typer.Argument(help="A bundled name, a model file or a saved run.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check a model's equations against independent answers. With none, check the textbook cases."""
+    """Check a model's equations against independent answers. With none, check textbook and published cases."""
     with reporting(as_json):
         report = symcrab.verify(model)
         if as_json:

@@ -7,17 +7,21 @@ from collections.abc import Mapping
 import sympy as sp
 
 from symcrab.program.chain_rule import rule_of
-from symcrab.program.writer import Writer
+from symcrab.program.writer import Section, Writer
 
 
 class Rates:
-    """Differentiates what a writer has named. `seeds` are the rates of its inputs; all other inputs hold still."""
+    """Differentiates what a writer has named. `seeds` are the rates of its inputs; all other inputs hold still.
 
-    def __init__(self, writer: Writer, seeds: Mapping[sp.Symbol, sp.Expr]) -> None:
+    Its lines may read any that the writer has, or only those of the section `beside`.
+    """
+
+    def __init__(self, writer: Writer, seeds: Mapping[sp.Symbol, sp.Expr], beside: Section | None = None) -> None:
         self._writer = writer
         self._rates = dict(seeds)
         # The rate of a sine is a cosine that has a name already.
-        self._calls = {value: symbol for symbol, value in writer.definitions.items() if value.is_Function}
+        named = ((line.target, line.value) for line in beside.lines) if beside else writer.definitions.items()
+        self._calls = {value: symbol for symbol, value in named if value.is_Function}
 
     def __call__(self, value: sp.Expr) -> sp.Expr:
         waiting = self._unknown(value)

@@ -17,6 +17,7 @@ class Program:
 class Function:
     """A program with its inputs and its output at given slots."""
 
+    time: int  # the input that `once` takes as a float, or -1
     width: int  # of a row of the output
 
     def __init__(self, program: Program, inputs: Sequence[_Slots], output: _Slots) -> None: ...

@@ -75,13 +75,14 @@ cdef class Function:
     cdef Operand operands[MAX_OPERANDS]
     cdef const Py_ssize_t[::1] output
     cdef readonly Py_ssize_t width
+    cdef public Py_ssize_t time
     cdef int64_t rows_between_signals
 
     def __init__(self, Program program, inputs, output):
         cdef const Py_ssize_t[::1] slots
         if len(inputs) > MAX_OPERANDS:
             raise ValueError("too many operands")
-        self.program, self.inputs, self.output = program, list(inputs), output
+        self.program, self.inputs, self.output, self.time = program, list(inputs), output, -1
         self.width, self.rows_between_signals = len(output), program.calls_between_signals
         for index, slots in enumerate(self.inputs):
             self.operands[index].slots = &slots[0]
@@ -105,7 +106,10 @@ cdef class Function:
         try:
             for index in range(len(arguments)):
                 argument, operand = arguments[index], &self.operands[index]
-                if type(argument) is not ndarray or argument.dtype.char != "d":
+                if isinstance(argument, float) and index == self.time:
+                    (<double*> work.buf)[operand.slots[0]] = argument
+                    continue
+                if index == self.time or type(argument) is not ndarray or argument.dtype.char != "d":
                     return None
                 PyObject_GetBuffer(argument, &view, PyBUF_STRIDES | PyBUF_FORMAT)
                 fits = view.ndim == 1 and view.shape[0] == operand.count and view.strides[0] == sizeof(double)

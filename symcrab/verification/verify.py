@@ -14,6 +14,7 @@ from symcrab.verification.check import Check, failed
 from symcrab.verification.compiled import compiled_checks
 from symcrab.verification.dynamics import dynamics_checks
 from symcrab.verification.motion import motion_checks
+from symcrab.verification.published.cases import published_cases
 from symcrab.verification.report import Report
 from symcrab.verification.solids import solid_checks
 from symcrab.verification.subject import Subject
@@ -21,16 +22,17 @@ from symcrab.verification.textbook import textbook_checks
 
 
 def verify(model: Source | None = None) -> Report:
-    """Check a model's equations against independent answers or, with no model, the derivation against the textbook.
+    """Check a model's equations against independent answers or, with no model, textbook and published cases.
 
-    A check that fails is a row of the report, whose `ok` is then False. The textbook needs no compiler.
+    A check that fails is a row of the report, whose `ok` is then False. With no compiler, the published
+    cases are skipped.
 
     Raises:
         InputError: The model cannot be used.
         BuildError: Its equations cannot be compiled.
     """
     if model is None:
-        return Report(None, (*solid_checks(), *textbook_checks()))
+        return Report(None, (*solid_checks(), *textbook_checks(), *published_cases()))
     equations = generate(model)
     subject = Subject(equations)
     checks = (*dynamics_checks(subject), *compiled_checks(subject), *motion_checks(subject))

@@ -20,6 +20,7 @@ from symcrab.verification import lagrange, linkage
 from symcrab.verification.check import Check, as_printed, compared, judged
 from symcrab.verification.evaluator import Evaluator, Noisy, Precise
 from symcrab.verification.identity import identical
+from symcrab.verification.published.cases import CASES
 from symcrab.verification.report import Report
 from tests.support.models import pendulum_tables, slider_tables
 
@@ -37,8 +38,10 @@ def by_name(report):
 def test_the_textbook_is_exact_needs_no_compiler_and_finds_one_erratum(monkeypatch, tmp_path):
     monkeypatch.setenv("CC", "no-such-compiler")
     monkeypatch.setenv("SYMCRAB_CACHE", str(tmp_path))
+    monkeypatch.setattr("symcrab.api.modules._loaded", {})
     report = symcrab.verify()
     checks = by_name(report)
+    assert {checks.pop(name).status for name in CASES} == {"skipped"}
     erratum = checks.pop("cone: Table 8, Jx and Jy")
     assert report.ok
     assert len(checks) == 33

@@ -16,7 +16,7 @@ from symcrab.model.geometry import Array
 
 
 class Derivatives(ABC):
-    """`inputs` add to those that the engine holds, and `t` has a last axis of one entry."""
+    """`inputs` add to those that the engine holds."""
 
     angles: list[int]  # the coordinates that turn something
 
@@ -50,7 +50,7 @@ class Derivatives(ABC):
 
     @abstractmethod
     def parameter_jacobian(self, t: ArrayLike, x: ArrayLike, parameters: Sequence[str]) -> Array:
-        """Return the derivative of `rhs` by each parameter. Here `t` has no last axis."""
+        """Return the derivative of `rhs` by each parameter."""
 
     @abstractmethod
     def chart(self, t: Array, x: Array) -> Chart:

@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 
 from symcrab.api.calculus.extrapolate import slope_at_zero
 from symcrab.api.calculus.slopes import Matrix, Slopes, fields_of, suffixed
-from symcrab.api.calls import as_time
 from symcrab.api.engine import TIME, Place
 from symcrab.api.machine import Machine
 from symcrab.api.modules import derivative_for
@@ -44,7 +43,7 @@ class Sensitivity:
         latest = self._latest
         if latest is None or latest[0] != names:
             self._latest = latest = names, self._matrix(names)
-        return latest[1](as_time(t), x).copy()
+        return latest[1](t, x).copy()
 
     def _matrix(self, names: Sequence[str]) -> Matrix:
         machine, rates = self._machine, suffixed(self._x, "rate")

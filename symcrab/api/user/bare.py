@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.calls import Call, as_time, batch_shape, checked
+from symcrab.api.calls import Call, batch_shape, checked
 from symcrab.api.engine import TIME, Slots
 from symcrab.api.user.machine import UserMachine, numbered
 from symcrab.errors import InputError
@@ -24,17 +24,17 @@ class UserBare:
         self._machine = machine
 
     def accelerations(self, q: ArrayLike, u: ArrayLike, tau: ArrayLike, t: ArrayLike) -> Array:
-        return self._accelerations(q, u, tau, as_time(t))
+        return self._accelerations(q, u, tau, t)
 
     def inverse_dynamics(self, q: ArrayLike, u: ArrayLike, udot: ArrayLike, t: ArrayLike) -> Array:
         size = len(self._machine.u)
-        flat, udot = self._matrices(q, u, as_time(t)), checked("udot", udot, size)
+        flat, udot = self._matrices(q, u, t), checked("udot", udot, size)
         batch_shape([flat, udot])
         mass = flat[..., size:].reshape(*flat.shape[:-1], size, size)
         return np.asarray((mass @ udot[..., None])[..., 0] - flat[..., :size])
 
     def mass_matrix(self, q: ArrayLike, t: ArrayLike) -> Array:
-        flat = self._mass(q, as_time(t))
+        flat = self._mass(q, t)
         return flat.reshape(*flat.shape[:-1], *self._machine.mass_slots.shape)
 
     def position(self, q: ArrayLike, point: str) -> NoReturn:

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from symcrab.api.calculus.chart import Chart, dependent_columns, is_nearly_singular, tangents
 from symcrab.api.calculus.derivatives import Derivatives
 from symcrab.api.calculus.slopes import Matrix, Slopes, fields_of, singly, suffixed
-from symcrab.api.calls import as_time
 from symcrab.api.engine import TIME, Place
 from symcrab.api.modules import derivative_for
 from symcrab.api.user.assembly import Assembly
@@ -48,14 +47,14 @@ class UserDerivatives(Derivatives):
             # A parameter that nothing reads has no place.
             seeds = [dict.fromkeys(machine.every_lane([machine.parameters[name][0]]), 1.0) for name in names]
             self._by_parameters = latest = names, slopes.matrix({"t": TIME, "x": machine.x}, slopes.along(seeds))
-        return latest[1](as_time(t), x).copy()
+        return latest[1](t, x).copy()
 
     def chart(self, t: Array, x: Array) -> Chart:
         machine, whole = self._machine, np.eye(len(x))
         if not machine.is_constrained:
             return Chart(list(machine.names.states), whole, whole, np.zeros(len(x)))
         closed = Assembly.of(
-            lambda each: machine.constraints_at(each, t[0]), x, machine.is_dependent, np.zeros(len(x), bool)
+            lambda each: machine.constraints_at(each, float(t)), x, machine.is_dependent, np.zeros(len(x), bool)
         ).x
         on_pose, on_speeds = np.split(self._of_errors(t, closed), [machine.sizes.holonomic])
         q, u = np.split(np.arange(len(machine.q) + len(machine.u)), [len(machine.q)])

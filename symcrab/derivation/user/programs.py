@@ -29,7 +29,7 @@ def derive(structure: UserStructure) -> Module:
             store(label, f"{quantity}{column}", values)
 
     with writer.section("terms") as gather:
-        terms = Terms(writer, structure)
+        terms = Terms(writer, gather, structure)
         store("constraint", "error", terms.constraints)
         store("holonomic", "error", terms.holonomic)
     with writer.section("factor") as factor:

@@ -12,17 +12,17 @@ from symcrab.model.user_structure import UserStructure
 from symcrab.program.inline import inline
 from symcrab.program.ir import HUB
 from symcrab.program.rates import Rates
-from symcrab.program.writer import Writer
+from symcrab.program.writer import Section, Writer
 
 
 class Terms:
     """`mass u' + by_speed' multipliers = forcing`, `by_speed u' + bends = 0`, and `q' = q_rates`.
 
-    Making them writes to the writer's current section. `arguments` are those of the formulas.
+    Making them writes to `section`, which is the writer's current one. `arguments` are those of the formulas.
     """
 
-    def __init__(self, writer: Writer, structure: UserStructure) -> None:
-        self.writer, self._structure = writer, structure
+    def __init__(self, writer: Writer, section: Section, structure: UserStructure) -> None:
+        self.writer, self._section, self._structure = writer, section, structure
         sizes = structure.sizes
         self.time = writer.variable("world_time")
         self.q, self.u, self.states = (
@@ -48,7 +48,7 @@ class Terms:
 
         rates = [self.inputs[n] if n >= 0 else sp.S.Zero for n in structure.input_rates]
         self._coasting = {self.time: sp.S.One, **_paired(self.q, self.q_rates), **_paired(amounts, rates)}
-        coasting = Rates(writer, self._coasting)
+        coasting = Rates(writer, self._coasting, section)
         slopes = self.slopes([*self.q_rates, *self.constraints], self.u)
         self.q_per_speed, self.by_speed = slopes[: len(self.q)], slopes[len(self.q) :]
         self.bends = [writer.name("constraint_bend", coasting(each)) for each in self.constraints]
@@ -68,14 +68,14 @@ class Terms:
 
     def slopes(self, values: Vector, symbols: Vector) -> list[list[sp.Expr]]:
         """Return the partial derivative of each value by each symbol."""
-        columns = [list(map(Rates(self.writer, {symbol: sp.S.One}), values)) for symbol in symbols]
+        columns = [list(map(Rates(self.writer, {symbol: sp.S.One}, self._section), values)) for symbol in symbols]
         return [[self.writer.name("slope_entry", column[row]) for column in columns] for row in range(len(values))]
 
     def set_accelerations(self, u_rates: Vector, multipliers: Vector) -> None:
         """Let later blocks read what the solve has found."""
         self.arguments |= {"u_rates": u_rates, "multipliers": multipliers}
         if any("q_accelerations" in self._structure.reads(block) for block in ("state_rates", "outputs")):
-            moving = Rates(self.writer, self._coasting | _paired(self.u, u_rates))
+            moving = Rates(self.writer, self._coasting | _paired(self.u, u_rates), self._section)
             self.arguments["q_accelerations"] = [self.writer.name("q_bend", moving(each)) for each in self.q_rates]
 
     def _reduce(self, bends: Vector) -> None:
