@@ -88,6 +88,10 @@ class _Servo:
         return loads.actuator(self.speed, self.error, self.opposed(new_u))
 
 
+def _rubbing(tree: Tree) -> list[Speed]:
+    return [speed for speed in tree.speeds if speed.body.link.rubs]
+
+
 class _Pass:
     """One solve for the new speeds, and the review of the guesses that it rests on."""
 
@@ -100,6 +104,7 @@ class _Pass:
         self.new_u: dict[Speed, sp.Expr] = {}
         self.servos: dict[Speed, _Servo] = {}
         self.stop_losses: dict[Speed, sp.Expr] = {}
+        self.joint_drags = {each: loads.joint_drag(each, each.state("slip")) for each in _rubbing(tree)}
         self.touches: list[_Touch] = []
 
     def write(self, passages: Passages, balances: Mapping[Body, Balance], rows: Sequence[Row]) -> None:
@@ -119,6 +124,10 @@ class _Pass:
             self.new_u[speed] = speed.name("next", speed.u + self.h * solution.rates[speed])
             if speed.body.link.limited:
                 self._review_stop(speed)
+            if speed.body.link.rubs:
+                slip = loads.joint_slip(speed, self.new_u[speed])
+                self._writer.assign(speed.state("slip"), slip)
+                self._review_drag(speed, self.joint_drags[speed], loads.joint_drag(speed, slip))
         for contact, drag in zip(self._contacts, drags, strict=True):
             self._review_contact(contact, drag, solution)
         changes = loads.sum_over_groups(tree, "changes", self._changes)
@@ -160,17 +169,26 @@ class _Pass:
             for speed, error in zip(body.speeds, errors, strict=True)
         ]
         first, damped = body.speeds[0], _linearised(servos[0].opposed)[1]
-        reach = self._reach(
-            body, lambda shift, rate: -loads.actuator(first, -shift, damped * rate) - loads.damper(first, rate)
-        )
+
+        def resistance(shift: sp.Expr, rate: sp.Expr) -> sp.Expr:
+            return -loads.actuator(first, -shift, damped * rate) - loads.damper(first, rate) - loads.spring(body, shift)
+
+        reach = self._reach(body, resistance)
         self.servos.update({servo.speed: replace(servo, reach=reach) for servo in servos})
         return {speed: self._with_stop(speed, self._two_sided_load(speed)) for speed in body.speeds}
 
+    def friction(self, speed: Speed, new_u: sp.Expr) -> sp.Expr:
+        """Return a joint's viscous and dry friction over the step. The dry is a secant, as on the ground."""
+        return loads.damper(speed, new_u) - self.joint_drags.get(speed, 0) * new_u
+
     def _two_sided_load(self, speed: Speed) -> JointLoad:
-        servo = self.servos[speed]
-        effort, slope = _linearised(
-            lambda change: servo.applied(speed.u + change) + loads.damper(speed, speed.u + change)
-        )
+        servo, body = self.servos[speed], speed.body
+
+        def total(new_u: sp.Expr) -> sp.Expr:
+            spring = loads.spring(body, body.q[0] + servo.reach * new_u)
+            return servo.applied(new_u) + self.friction(speed, new_u) + spring
+
+        effort, slope = _linearised(lambda change: total(speed.u + change))
         return JointLoad(effort, armature(speed) - self.h * slope)
 
     def _with_stop(self, speed: Speed, load: JointLoad) -> JointLoad:
@@ -223,11 +241,14 @@ class _Pass:
         for used, lawful in dict(
             zip(drag, loads.drags(point, Larger(force[2], 0), slips.values()), strict=True)
         ).items():
-            # Too little friction is soon accepted. Too much leaves the cone, so it is solved again for longer.
-            excess = point.name("drag_excess", used - lawful)
-            patience = IfPositive(excess, self._before(_RELEASE_ONLY_FROM), self._before(_FRICTION_PASSES))
-            off_law = point.name("off_law", IfPositive(Magnitude(excess) - _FRICTION_TOLERANCE * lawful, patience, 0))
-            self._changes.append((point.group, off_law))
+            self._review_drag(point, used, lawful)
+
+    def _review_drag(self, part: Part, used: sp.Expr, lawful: sp.Expr) -> None:
+        # Too little friction is soon accepted. Too much leaves the cone, so it is solved again for longer.
+        excess = part.name("drag_excess", used - lawful)
+        patience = IfPositive(excess, self._before(_RELEASE_ONLY_FROM), self._before(_FRICTION_PASSES))
+        off_law = part.name("off_law", IfPositive(Magnitude(excess) - _FRICTION_TOLERANCE * lawful, patience, 0))
+        self._changes.append((part.group, off_law))
 
     def _holds(self, push: sp.Expr, held: sp.Expr) -> sp.Expr:
         """Return 1 where a one-sided force should act in the next pass, given whether it did in this one."""
@@ -307,12 +328,12 @@ def _predict(tree: Tree, contacts: Sequence[Contact]) -> None:
     for speed in tree.speeds:
         translates = speed.body.link.motion == "free" and speed.slot < len(AXES)
         writer.assign(speed.coasting, sp.S.Zero if translates else speed.u + ahead * speed.state("trend"))
-    for contact in contacts:
-        # A contact that has begun to slide will be faster still by the end of this step.
-        for slip in loads.slip_states(contact.point):
-            earlier = contact.point.state(EARLIER + slip.name.removeprefix(f"{contact.point.label}_"))
-            writer.assign(slip, Larger(slip, 2 * slip - earlier))
-            writer.assign(earlier, slip)
+    sliding = [(speed, speed.state("slip")) for speed in _rubbing(tree)]
+    # What has begun to slide will be faster still by the end of this step.
+    for part, slip in [*sliding, *((each.point, slip) for each in contacts for slip in loads.slip_states(each.point))]:
+        earlier = part.state(EARLIER + slip.name.removeprefix(f"{part.label}_"))
+        writer.assign(slip, Larger(slip, 2 * slip - earlier))
+        writer.assign(earlier, slip)
     writer.assign(world.variable("pass"), sp.S.One)
 
 
@@ -324,7 +345,7 @@ def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass) -> None:
         mean = speed.name("mean", (speed.u + new_u) / 2)
         ledger.work(speed, solved.servos[speed].lawful(new_u) * mean)
         ledger.energy(
-            "dissipated", speed.group, -(loads.damper(speed, new_u) + solved.stop_losses.get(speed, 0)) * mean
+            "dissipated", speed.group, -(solved.friction(speed, new_u) + solved.stop_losses.get(speed, 0)) * mean
         )
         tree.writer.assign(speed.state("torque"), torque)
         keep_peak(tree, speed.variable("peak"), torque)

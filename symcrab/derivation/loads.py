@@ -55,6 +55,26 @@ def damper(speed: Speed, u: sp.Expr) -> sp.Expr:
     return joints.damper.formula(u, **speed.body.parameters_of(joints.damper))
 
 
+def spring(body: Body, q: sp.Expr) -> sp.Expr:
+    """Return the effort of a joint's spring."""
+    return joints.spring.formula(q, **body.parameters_of(joints.spring)) if body.link.sprung else sp.S.Zero
+
+
+def spring_energy(body: Body) -> sp.Expr:
+    """Return the energy [J] in a joint's spring."""
+    return -spring(body, body.q[0]) * body.name("stretch", body.q[0] - body.parameter("rest")) / 2
+
+
+def joint_slip(speed: Speed, u: sp.Expr) -> sp.Expr:
+    """Return the smoothed size of the speed of a joint with dry friction."""
+    return speed.name("slipping", joints.smoothed_slip.formula(u, **speed.body.parameters_of(joints.smoothed_slip)))
+
+
+def joint_drag(speed: Speed, slip: sp.Expr) -> sp.Expr:
+    """Return a joint's dry friction per unit of speed."""
+    return speed.name("drag", joints.dry_drag.formula(slip, **speed.body.parameters_of(joints.dry_drag)))
+
+
 class OneSided:
     """A law that pushes back on a depth: the ground, or a joint's stop. Its damper holds on only if it `pulls`."""
 

@@ -40,6 +40,8 @@ def sum_energies(tree: Tree, kinematics: Kinematics) -> None:
         motion = kinematics.motions[body]
         momentum = body.names("momentum", apply(body.kane()[0], motion), SIX)
         twice_kinetic.append((body.group, body.name("twice_kinetic", dot(momentum, motion))))
+        if body.link.sprung:
+            elastic.append((body.group, loads.spring_energy(body)))
         if body.link.limited:
             stop = loads.Stop(body)
             elastic.append((body.group, stop.stored(stop.depth(body.q[0], stop.nearer_side(body.q[0])))))

@@ -66,14 +66,21 @@ def _ground_forcings(kinematics: Kinematics, ledger: loads.Ledger) -> dict[Body,
 
 
 def _passive_effort(speed: Speed) -> tuple[sp.Expr, sp.Expr]:
-    """Return the effort of the damper and the stops, and its elastic part."""
-    body, effort = speed.body, loads.damper(speed, speed.u)
+    """Return the effort of the spring, the friction and the stops, and its elastic part."""
+    body = speed.body
+    elastic = speed.name("spring", loads.spring(body, body.q[0]))
+    effort = elastic + loads.damper(speed, speed.u)
+    if body.link.rubs:
+        slip = loads.joint_slip(speed, speed.u)
+        speed.writer.assign(speed.state("slip"), slip)
+        effort -= loads.joint_drag(speed, slip) * speed.u
     if not body.link.limited:
-        return speed.name("passive", effort), sp.S.Zero
+        return speed.name("passive", effort), elastic
     stop = loads.Stop(body)
     side = stop.nearer_side(body.q[0])
     depth = stop.depth(body.q[0], side)
-    return speed.name("passive", effort - side * stop.push(depth, side * speed.u)), -side * stop.elastic(depth)
+    effort -= side * stop.push(depth, side * speed.u)
+    return speed.name("passive", effort), elastic - side * stop.elastic(depth)
 
 
 def coordinate_rates(body: Body, passages: Passages, speeds: Vector | None = None) -> list[sp.Expr]:

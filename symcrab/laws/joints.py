@@ -30,3 +30,23 @@ def damper(speed: Value, *, damping: Value) -> Value:
 def stop_push(depth: Value, rate: Value, *, stop_stiffness: Value, stop_damping: Value) -> Value:
     """Return the effort with which a stop resists `depth` past a limit. It acts only while positive."""
     return stop_stiffness * depth + stop_damping * rate
+
+
+@law(stiffness="{effort}/{q}", rest="{q}")
+def spring(q: Value, *, stiffness: Value, rest: Value) -> Value:
+    """Return the effort of a linear spring."""
+    return -stiffness * (q - rest)
+
+
+@law(slip_speed="{q}/s")
+def smoothed_slip(speed: Value, *, slip_speed: Value) -> Value:
+    """Return the size of a speed, rounded off near rest so that dry friction is a function of the speed."""
+    from sympy import sqrt
+
+    return sqrt(speed**2 + slip_speed**2)
+
+
+@law(friction="{effort}")
+def dry_drag(slip: Value, *, friction: Value) -> Value:
+    """Return Coulomb friction per unit of speed."""
+    return friction / slip

@@ -6,7 +6,10 @@ import math
 from dataclasses import dataclass
 
 from symcrab.model import schema
+from symcrab.model.geometry import ZERO
 from symcrab.model.nodes import Node
+
+_JOINT_SLIP_SPEED = 1e-4  # [rad/s or m/s]
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,25 @@ class Defaults:
             "stop_stiffness": _given(joint.stop_stiffness, scale * self.values["stops.stiffness"]),
             "stop_damping": _given(joint.stop_damping, scale * self.values["stops.damping"]),
             "damping": joint.damping,
+            "friction": _given(joint.friction, 0.0),
+            "slip_speed": _given(joint.slip_speed, _JOINT_SLIP_SPEED),
+            "stiffness": _given(joint.stiffness, 0.0),
+            "rest": _given(joint.rest, 0.0),
             "armature": joint.armature,
         }
 
     def is_filtered(self, node: Node) -> bool:
         """Tell whether a joint's servo filters its derivative."""
         return node.body is not None and "filter" in self.for_joint(node)
+
+    def is_stiff(self, node: Node, step: float) -> bool:
+        """Tell whether a joint's friction or spring is too fast for an explicit `step` [s], going by its own link."""
+        values = self.for_joint(node)
+        if not values["stiffness"]:
+            return values["friction"] > 0
+        own = node.mass.mass if node.motion == "slide" else node.axis @ node.mass.inertia_about(ZERO) @ node.axis
+        stepped = step * (values["damping"] + step * values["stiffness"])
+        return bool(values["friction"] > 0 or stepped > (own + values["armature"]) / 4)
 
     def for_contact(self, point: schema.Point, ground: schema.Ground) -> dict[str, float]:
         """Return the parameters of a contact's laws."""

@@ -132,7 +132,9 @@ class Lanes:
         if sequenced:
             self._put_named(label, [self._orders_by_name(node) for node in nodes])
         sites = [self._site(nodes, marks, own) for marks in zip(*(node.marks for node in nodes), strict=True)]
-        laws = bool(first.limits), self._defaults.is_filtered(first), sequenced
+        joints = [node.body.table.joint for node in nodes if node.body]
+        sprung, rubs = (any(getattr(each, key) is not None for each in joints) for key in ("stiffness", "friction"))
+        laws = bool(first.limits), self._defaults.is_filtered(first), sequenced, sprung, rubs
         return Link(label, parent, group, first.motion, axis, *laws, tuple(self._folded), tuple(sites))
 
     def _closures(self, numbers: Mapping[str, int], world: Node) -> tuple[Closure, ...]:

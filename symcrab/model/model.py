@@ -113,6 +113,7 @@ class Mechanism:
         if self.looped.loops:
             self.looped.initial_state(initial)
         stiff = self.contacts or self._has_limits or (scenario.drive != "off" and self._has_gains)
+        stiff = stiff or any(self.defaults.is_stiff(node, scenario.step) for node in self.nodes)
         return scenario.model_copy(
             update={
                 "method": scenario.method or ("implicit" if stiff else "rk4"),

@@ -125,6 +125,10 @@ class Joint(Table):
     second_limits: Annotated[tuple[float, float] | None, Quantity("rad", components=("lower", "upper"))] = None
     second_initial: Annotated[float | None, Quantity("rad")] = None
     damping: Annotated[float, _of(joints.damper, "damping")] = 0.0
+    friction: Annotated[float | None, _of(joints.dry_drag, "friction")] = None
+    slip_speed: Annotated[float | None, _of(joints.smoothed_slip, "slip_speed", "positive")] = None
+    stiffness: Annotated[float | None, _of(joints.spring, "stiffness")] = None
+    rest: _Coordinate = None
     armature: Annotated[float, Quantity("{armature}", "not negative")] = 0.0
     kp: _Kp = None
     kd: _Kd = None
@@ -134,6 +138,10 @@ class Joint(Table):
 
     def unused_keys(self) -> frozenset[str]:
         unused = set() if self.limits or self.second_limits else {"stop_stiffness", "stop_damping"}
+        if self.type not in ("revolute", "prismatic"):
+            unused |= {"stiffness", "rest"}
+        if self.type not in ("revolute", "prismatic", "universal", "ball"):
+            unused |= {"friction", "slip_speed"}
         if self.type not in ("universal", "planar"):
             unused.add("second_axis")
         if self.type not in ("universal", "cylindrical"):
@@ -151,6 +159,9 @@ class Joint(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.refuse_unused_keys(f"a {self.type} joint" + ("" if self.limits else " without limits"))
+        for key, needed in (("rest", "stiffness"), ("slip_speed", "friction")):
+            if getattr(self, key) is not None and getattr(self, needed) is None:
+                raise ValueError(f"a joint without {needed!r} has no use for {key!r}; add the one, or remove the other")
         for key in {"axis", "second_axis"} - self.unused_keys():
             if getattr(self, key) is None and (key, self.type) != ("second_axis", "planar"):
                 raise ValueError(f'a {self.type} joint needs {key!r}: "x", "y", "z" or three numbers')

@@ -55,6 +55,8 @@ class Link:
     limited: bool
     filtered: bool  # its servo's derivative
     sequenced: bool  # some move names it, in some lane
+    sprung: bool  # its joint states a stiffness, in some lane
+    rubs: bool  # and a dry friction
     folded: tuple[tuple[str, int], ...]  # full names of quantities, with their exact values
     sites: tuple[Site, ...]
 
