@@ -13,7 +13,7 @@ from symcrab.algebra.givens import Constants, Meaning, state_meanings
 from symcrab.algebra.notebook import Definition, Notebook, Total
 from symcrab.algebra.outline import Kind, Outline, Segment
 from symcrab.derivation import kane
-from symcrab.derivation.smooth import coordinate_rates
+from symcrab.derivation.poses import coordinate_rates
 from symcrab.derivation.tree import Body, Tree
 from symcrab.errors import InputError
 from symcrab.limits import MAX_COUPLINGS

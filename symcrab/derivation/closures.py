@@ -13,8 +13,7 @@ import sympy as sp
 from symcrab.derivation import mechanics
 from symcrab.derivation.carried import Row
 from symcrab.derivation.mechanics import Vector
-from symcrab.derivation.poses import REFERENCE, Pose
-from symcrab.derivation.smooth import coordinate_rates
+from symcrab.derivation.poses import REFERENCE, Pose, coordinate_rates
 from symcrab.derivation.stages import ZEROS, Passage, add, apply, dot, transpose
 from symcrab.derivation.tree import Body, Part, Speed, Tree
 from symcrab.model.structure import AXES, CLOSURES, SIX, Closure

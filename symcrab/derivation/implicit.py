@@ -18,6 +18,7 @@ from symcrab.derivation import loads, mechanics
 from symcrab.derivation.carried import Row
 from symcrab.derivation.gait import Steering
 from symcrab.derivation.kane import Balance, JointLoad, Passages, Solution, armature, named, solve
+from symcrab.derivation.linearised_laws import LinearisedLaws
 from symcrab.derivation.mechanics import Vector
 from symcrab.derivation.poses import Contact, Kinematics
 from symcrab.derivation.reactions import remember
@@ -95,9 +96,9 @@ def _rubbing(tree: Tree) -> list[Speed]:
 class _Pass:
     """One solve for the new speeds, and the review of the guesses that it rests on."""
 
-    def __init__(self, tree: Tree, contacts: Sequence[Contact], steering: Steering) -> None:
+    def __init__(self, tree: Tree, contacts: Sequence[Contact], steering: Steering, laws: LinearisedLaws) -> None:
         self._tree, self._writer, self._world = tree, tree.writer, tree.world
-        self._contacts, self._steering = contacts, steering
+        self._contacts, self._steering, self.laws = contacts, steering, laws
         self._number = tree.world.variable("pass")
         self._changes: list[tuple[str, sp.Expr]] = []
         self.h = tree.world.name("span", tree.step * tree.world.state("share"))
@@ -107,9 +108,9 @@ class _Pass:
         self.joint_drags = {each: loads.joint_drag(each, each.state("slip")) for each in _rubbing(tree)}
         self.touches: list[_Touch] = []
 
-    def write(self, passages: Passages, balances: Mapping[Body, Balance], rows: Sequence[Row]) -> None:
+    def write(self, passages: Passages, balances: Mapping[Body, Balance], rows: Sequence[Row]) -> Solution:
         """Write the pass. It leaves the hub's variable `again` positive if a guess has changed."""
-        tree, loaded, drags = self._tree, dict(balances), []
+        tree, loaded, drags = self._tree, self.laws.loaded(balances, self.h), []
         for contact in self._contacts:
             balance, drag = self._contact_balance(contact)
             body = contact.point.body
@@ -133,6 +134,7 @@ class _Pass:
         changes = loads.sum_over_groups(tree, "changes", self._changes)
         self._writer.assign(self._world.variable("again"), changes + self._review_share(changes))
         self._writer.assign(self._number, self._number + 1)
+        return solution
 
     def _before(self, number: int) -> sp.Expr:
         """Return 1 in the passes before this one, and 0 from it on."""
@@ -171,7 +173,8 @@ class _Pass:
         first, damped = body.speeds[0], _linearised(servos[0].opposed)[1]
 
         def resistance(shift: sp.Expr, rate: sp.Expr) -> sp.Expr:
-            return -loads.actuator(first, -shift, damped * rate) - loads.damper(first, rate) - loads.spring(body, shift)
+            own = loads.actuator(first, -shift, damped * rate) + loads.damper(first, rate) + loads.spring(body, shift)
+            return self.laws.resistance(first, shift, rate) - own
 
         reach = self._reach(body, resistance)
         self.servos.update({servo.speed: replace(servo, reach=reach) for servo in servos})
@@ -186,7 +189,12 @@ class _Pass:
 
         def total(new_u: sp.Expr) -> sp.Expr:
             spring = loads.spring(body, body.q[0] + servo.reach * new_u)
-            return servo.applied(new_u) + self.friction(speed, new_u) + spring
+            return (
+                servo.applied(new_u)
+                + self.friction(speed, new_u)
+                + spring
+                + self.laws.effort(speed, new_u, servo.reach)
+            )
 
         effort, slope = _linearised(lambda change: total(speed.u + change))
         return JointLoad(effort, armature(speed) - self.h * slope)
@@ -285,6 +293,7 @@ def implicit_step(
     passages: Passages,
     kinematics: Kinematics,
     steering: Steering,
+    laws: LinearisedLaws,
     balances: Mapping[Body, Balance],
     rows: Sequence[Row],
     closing: Sequence[Loop],
@@ -298,10 +307,10 @@ def implicit_step(
     with writer.section("predict") as predict:
         _predict(tree, kinematics.contacts)
     with writer.section("attempt") as attempt:
-        solved = _Pass(tree, kinematics.contacts, steering)
-        solved.write(passages, balances, rows)
+        solved = _Pass(tree, kinematics.contacts, steering, laws)
+        solution = solved.write(passages, balances, rows)
     with writer.section("advance") as advance:
-        _book(tree, kinematics.contacts, solved)
+        _book(tree, kinematics.contacts, solved, solution)
         for body in tree.bodies:
             _move(body, passages, solved, world)
         for body, rate in steering.rates.items():
@@ -337,15 +346,21 @@ def _predict(tree: Tree, contacts: Sequence[Contact]) -> None:
     writer.assign(world.variable("pass"), sp.S.One)
 
 
-def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass) -> None:
+def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass, solution: Solution) -> None:
     """Book each force's impulse times the mean velocity, which is just what it adds to the kinetic energy."""
-    ledger = loads.Ledger(tree)
+    ledger, laws = loads.Ledger(tree), solved.laws
+    laws.advance(solved.h, ledger)
+    pushed = laws.pushed(solution, solved.h)
     for speed, new_u in solved.new_u.items():
-        torque = speed.name("actuator", solved.servos[speed].applied(new_u))
+        servo, driven = solved.servos[speed], pushed["work"][speed]
+        torque = speed.name("actuator", servo.applied(new_u) + laws.effort(speed, new_u, servo.reach, "work") + driven)
         mean = speed.name("mean", (speed.u + new_u) / 2)
-        ledger.work(speed, solved.servos[speed].lawful(new_u) * mean)
+        ledger.work(speed, (servo.lawful(new_u) + laws.effort(speed, new_u, sp.S.Zero, "work") + driven) * mean)
+        passive = laws.effort(speed, new_u, sp.S.Zero, "dissipated") + pushed["dissipated"][speed]
         ledger.energy(
-            "dissipated", speed.group, -(solved.friction(speed, new_u) + solved.stop_losses.get(speed, 0)) * mean
+            "dissipated",
+            speed.group,
+            -(solved.friction(speed, new_u) + solved.stop_losses.get(speed, 0) + passive) * mean,
         )
         tree.writer.assign(speed.state("torque"), torque)
         keep_peak(tree, speed.variable("peak"), torque)

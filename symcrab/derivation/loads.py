@@ -169,11 +169,11 @@ class Ledger:
         """Add a term to "work", "positive_work" or "dissipated"."""
         self.terms[self._tree.writer.state(f"{group}_{quantity}", group)].append(term)
 
-    def work(self, speed: Speed, term: sp.Expr) -> None:
+    def work(self, part: Part, term: sp.Expr) -> None:
         """Add an actuator's term to the net work and, where it is positive, to the positive work."""
-        term = speed.name("works", term)
-        self.energy("work", speed.group, term)
-        self.energy("positive_work", speed.group, Larger(term, 0))
+        term = part.name("works", term)
+        self.energy("work", part.group, term)
+        self.energy("positive_work", part.group, Larger(term, 0))
 
     def impulse(self, point: Point, term: sp.Expr) -> None:
         """Add a term to the normal impulse on a contact."""

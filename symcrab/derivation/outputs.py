@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import sympy as sp
 
 from symcrab.derivation import loads
@@ -9,6 +11,7 @@ from symcrab.derivation.kane import armature
 from symcrab.derivation.poses import Kinematics
 from symcrab.derivation.stages import Passage, apply, dot, transpose
 from symcrab.derivation.tree import Tree
+from symcrab.derivation.user_laws import Law
 from symcrab.model.structure import AXES, SIX
 
 
@@ -25,12 +28,13 @@ def locate_points(tree: Tree, kinematics: Kinematics) -> None:
         tree.writer.assign(contact.point.variable("sunk"), contact.depth)
 
 
-def sum_energies(tree: Tree, kinematics: Kinematics) -> None:
+def sum_energies(tree: Tree, kinematics: Kinematics, laws: Iterable[Law]) -> None:
     """Assign the first moment of mass [kg m] and the kinetic and potential energy [J], about the world's origin."""
     world = tree.world
     moments: list[list[tuple[str, sp.Expr]]] = [[], [], []]
     twice_kinetic = [(speed.group, armature(speed) * speed.u**2) for speed in tree.speeds]
     elastic = [(each.point.group, loads.ground(each.point).stored(each.depth)) for each in kinematics.contacts]
+    elastic += [(law.group, law.energy) for law in laws]
     for body in (world, *tree.bodies):
         center = kinematics.poses[body].locate(body.parameters("center"))
         for terms, moment in zip(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symcrab.derivation import mechanics
 from symcrab.derivation.kane import Passages, link_motions
 from symcrab.derivation.mechanics import Matrix, Vector
 from symcrab.derivation.stages import ZEROS, Passage, add, apply, dot, product, symmetric, transpose
@@ -69,6 +70,15 @@ class Kinematics:
                 velocity = passage.outward("motion", motions[point.body])[:3]
                 contacts.append(Contact(point, passage, point.name("depth", -pose.locate(lowest)[2]), velocity))
         return cls(poses, motions, tuple(contacts))
+
+
+def coordinate_rates(body: Body, passages: Passages, speeds: Vector | None = None) -> list[sp.Expr]:
+    """Return the rates of a joint's coordinates at some `speeds`, by default its current ones."""
+    u = list(speeds or [speed.u for speed in body.speeds])
+    if len(u) == 1:
+        return u
+    turning = mechanics.quaternion_rate().column(body.q[-4:], u[-3:])
+    return apply(passages[body].rotation, u[:3]) + turning if body.link.motion == "free" else turning
 
 
 def _lowest(point: Point, up: Vector) -> list[sp.Expr]:

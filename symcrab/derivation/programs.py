@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from symcrab.derivation import gait, kane, outputs, projection, reactions, sequence, smooth
+from symcrab.derivation import gait, kane, outputs, projection, reactions, sequence, smooth, user_laws
 from symcrab.derivation.closures import Join, write_bends
 from symcrab.derivation.implicit import implicit_step
+from symcrab.derivation.linearised_laws import LinearisedLaws
 from symcrab.derivation.poses import Kinematics
 from symcrab.derivation.tree import Tree
 from symcrab.model.structure import Structure
@@ -49,13 +50,24 @@ def derive(structure: Structure) -> Module:
         kinematics = Kinematics.of(tree, passages)
     with writer.section("steer") as steer:
         steering = gait.steer(tree)
+    own_laws, actions = [user_laws.Law(tree, each) for each in structure.laws], user_laws.Actions()
+    with writer.section("sense") as sense:
+        for law in own_laws:
+            law.sense(kinematics)
+    with writer.section("store") as store:
+        for law in own_laws:
+            law.store()
+    with writer.section("act") as act:
+        for law in own_laws:
+            actions.add(law, passages, kinematics)
+    with writer.section("resist") as resist:
+        linearised = LinearisedLaws(tree, passages, kinematics, actions)
     with writer.section("laws") as laws:
-        smooth.apply_laws(tree, passages, kinematics, steering)
+        smooth.apply_laws(tree, passages, kinematics, steering, actions)
     with writer.section("tidy") as tidy:
         smooth.tidy(tree)
-    step = implicit_step(
-        tree, [turns, motion, steer, links, gaps, bends], passages, kinematics, steering, balances, rows, closing
-    )
+    shared = [turns, motion, steer, sense, store, act, resist, links, gaps, bends]
+    step = implicit_step(tree, shared, passages, kinematics, steering, linearised, balances, rows, closing)
 
     with writer.section("poll") as poll:
         if structure.moves:
@@ -64,11 +76,11 @@ def derive(structure: Structure) -> Module:
     with writer.section("points") as points:
         outputs.locate_points(tree, kinematics)
     with writer.section("energies") as energies:
-        outputs.sum_energies(tree, kinematics)
+        outputs.sum_energies(tree, kinematics, own_laws)
     with writer.section("recall") as recall:
         reactions.recall(tree)
     with writer.section("forces") as forces:
-        reactions.record_forces(tree, passages, kinematics, balances, joins)
+        reactions.record_forces(tree, passages, kinematics, balances, joins, (push.body for push in actions.pushes))
     inner_forces = [recall, *([links] if structure.reactions else []), gaps, forces]
 
     return schedule(
@@ -76,9 +88,9 @@ def derive(structure: Structure) -> Module:
         {
             "accelerations": [coast, turns, links, gaps, bends, solve],
             "inverse_dynamics": [coast, turns, links, invert],
-            "rhs": [coast, turns, motion, steer, laws, links, gaps, bends, solve],
+            "rhs": [coast, turns, motion, steer, sense, store, act, laws, links, gaps, bends, solve],
             "tidy": [tidy, *closing, poll],
             "step": [*step, poll],
-            "observe": [turns, motion, points, energies, *inner_forces],
+            "observe": [turns, motion, points, sense, store, energies, *inner_forces],
         },
     )

@@ -14,8 +14,9 @@ import sympy as sp
 from symcrab.derivation import loads
 from symcrab.derivation.carried import Row
 from symcrab.derivation.kane import Balance, JointLoad, Passages, Solution, armature, solve
+from symcrab.derivation.poses import coordinate_rates
 from symcrab.derivation.reactions import add_impulses
-from symcrab.derivation.smooth import coordinate_rates, normalized
+from symcrab.derivation.smooth import normalized
 from symcrab.derivation.stages import ZEROS, add
 from symcrab.derivation.tree import Tree
 from symcrab.program.functions import IfPositive, Magnitude

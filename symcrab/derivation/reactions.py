@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
 
@@ -40,9 +40,17 @@ def recall(tree: Tree) -> None:
 
 
 def record_forces(
-    tree: Tree, passages: Passages, kinematics: Kinematics, balances: Mapping[Body, Balance], joins: Sequence[Join]
+    tree: Tree,
+    passages: Passages,
+    kinematics: Kinematics,
+    balances: Mapping[Body, Balance],
+    joins: Sequence[Join],
+    pushed: Iterable[Body],
 ) -> None:
-    """Assign each loop's gap [m], and each loop's and joint's force [N] and moment [N m] in the world frame."""
+    """Assign each loop's gap [m], and each loop's and joint's force [N] and moment [N m] in the world frame.
+
+    Users' laws act on the links `pushed`.
+    """
     applied: dict[Body, Vector] = dict.fromkeys((tree.world, *tree.bodies), ZEROS)
     on_ends: list[tuple[Join, Body, Vector]] = []
     for contact in kinematics.contacts:
@@ -57,6 +65,8 @@ def record_forces(
         applied[body] = body.names("applied", add(applied[body], forcing), SIX)
     if not tree.reactions:
         return
+    for body in dict.fromkeys(pushed):
+        applied[body] = add(applied[body], [body.state(f"law_{slot}") for slot in SIX])
     partial = link_motions(tree, passages, {speed: speed.state("last_change") for speed in tree.speeds}, "partial")
     needed = {
         body: [

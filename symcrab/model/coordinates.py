@@ -42,7 +42,7 @@ class Coordinates:
 
     def check_quaternions(self, initial: Mapping[str, float]) -> None:
         """Refuse initial values that leave a quaternion with no length."""
-        if any(self.state_units[name] == "" for name in initial):
+        if any(self.state_units.get(name) == "" for name in initial):
             self.initial_state(initial)
 
     def initial_state(self, initial: Mapping[str, float]) -> list[float]:
@@ -62,7 +62,7 @@ class Coordinates:
                 if norm == 0:
                     raise Fault((), f"the initial quaternion of {node.name!r} is zero; set {names[-4]!r} to 1")
                 state.update({name: state[name] / norm for name in names[-4:]})
-        state.update({name: value for name, value in initial.items() if name not in self.q_units})
+        state.update({name: value for name, value in initial.items() if name in state and name not in self.q_units})
         return list(state.values())
 
 

@@ -155,6 +155,18 @@ Amount = Annotated[Any, _Deferred()]
 Assignments = Annotated[dict[str, Any], PlainValidator(dotted)]
 
 
+def _by_limb(value: object) -> float | dict[str, float]:
+    def number(given: Any) -> float:
+        return to_si(float(given) if getattr(given, "is_comparable", False) else given, "")  # such as SymPy's pi / 2
+
+    if isinstance(value, Mapping) and value:
+        return {_check_name(limb): number(each) for limb, each in value.items()}
+    return number(value)
+
+
+ByLimb = Annotated[Any, PlainValidator(_by_limb)]  # a plain number, or one for each limb by name
+
+
 class UnknownKeyError(ValueError):
     """A table has a key that it does not know."""
 

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from symcrab.limits import MAX_DERIVED_LINKS, MAX_DERIVED_POINTS
+from symcrab.limits import MAX_DERIVED_LINKS, MAX_DERIVED_POINTS, MAX_FORMULA_LINES
 from symcrab.model.defaults import Defaults
 from symcrab.model.document import Fault
 from symcrab.model.geometry import Array, aligned
@@ -21,11 +22,27 @@ from symcrab.model.loops import Loop
 from symcrab.model.moves import Order
 from symcrab.model.nodes import Mark, Node
 from symcrab.model.schema import Document
-from symcrab.model.structure import AXES, HUB, SYMMETRIC, WORLD, Closure, Link, Site, Structure
+from symcrab.model.structure import (
+    AXES,
+    HUB,
+    LAW_INPUTS,
+    LAW_OUTPUTS,
+    SYMMETRIC,
+    WORLD,
+    Closure,
+    Link,
+    Port,
+    Site,
+    Structure,
+    UserLaw,
+)
+from symcrab.model.user_laws import Use
 
 # Smaller parts of a vector or a matrix are the rounding of sines and cosines.
 _ROUNDING = 4e-16
 _ROWS, _COLUMNS = ([AXES.index(pair[side]) for pair in SYMMETRIC] for side in (0, 1))
+
+Tie = TypeVar("Tie", Loop, Use)
 
 
 class Lanes:
@@ -52,6 +69,8 @@ class Lanes:
         self._folded: list[tuple[str, int]] = []
 
         self.loops: dict[Loop, tuple[str, int]] = {}
+        # The field and the lane of each state of the users' laws, in the document's order.
+        self.law_states = {name: ("", 0) for use in grouping.uses for name in use.states}
         self._grouping = grouping
         self._roots: dict[str, list[Node]] = {}  # of each group's lanes
 
@@ -69,9 +88,10 @@ class Lanes:
                 if count > limit:
                     raise Fault((), f"has more than {limit} distinct {what}, which is the limit; split the model")
             waiting += [(each, len(links) - 1, name) for each, name in self._branches(nodes, group)][::-1]
-        closures = self._closures({link.label: number for number, link in enumerate(links)}, world)
+        numbers = {link.label: number for number, link in enumerate(links)}
+        closures = self._closures(numbers, world)
         reactions = bool(closures) if document.reactions is None else document.reactions
-        self.structure = Structure(tuple(links), len(self._moves), closures, reactions)
+        self.structure = Structure(tuple(links), len(self._moves), closures, reactions, self._laws(numbers))
 
         self._put(WORLD, "gravity", AXES, np.array([document.gravity]))
         if document.gait:
@@ -137,18 +157,23 @@ class Lanes:
         laws = bool(first.limits), self._defaults.is_filtered(first), sequenced, sprung, rubs
         return Link(label, parent, group, first.motion, axis, *laws, tuple(self._folded), tuple(sites))
 
+    def _by_group(
+        self, ties: Sequence[Tie], touching: Callable[[list[Node]], list[Tie]]
+    ) -> list[tuple[str, tuple[Tie, ...]]]:
+        """Return loops or laws in sets: one from each lane of a group, or else one alone in the hub."""
+        sets = [
+            (group, each)
+            for group, roots in (self._roots.items() if ties else ())
+            for each in zip(*(touching(root.subtree()) for root in roots), strict=True)
+        ]
+        in_lanes = {tie for _, each in sets for tie in each}
+        return sets + [(HUB, (tie,)) for tie in ties if tie not in in_lanes]
+
     def _closures(self, numbers: Mapping[str, int], world: Node) -> tuple[Closure, ...]:
         """Return each group's closures, and then the hub's. `numbers` are those of the links, by label."""
         looped, closures = self._grouping.looped, []
-        sets = [
-            (group, loops)
-            for group, roots in (self._roots.items() if looped.loops else ())
-            for loops in zip(*(looped.touching(root.subtree()) for root in roots), strict=True)
-        ]
-        in_lanes = {loop for _, loops in sets for loop in loops}
-        sets += [(HUB, (loop,)) for loop in looped.loops if loop not in in_lanes]
         mass = sum(node.mass.mass for node in world.subtree()[1:]) or 1.0
-        for group, loops in sets:
+        for group, loops in self._by_group(looped.loops, looped.touching):
             label, self._folded = self._label(loops[0].path[-1], [loop.name for loop in loops]), []
             self.loops |= {loop: (label, lane) for lane, loop in enumerate(loops)}
             rows = [
@@ -165,6 +190,39 @@ class Lanes:
             first, second = (numbers[self.nodes[end.node][0]] for end in loops[0].ends)
             closures.append(Closure(label, loops[0].kind, group, (first, second), tuple(self._folded)))
         return tuple(closures)
+
+    def _laws(self, numbers: Mapping[str, int]) -> tuple[UserLaw, ...]:
+        """Return each group's laws, and then the hub's."""
+        sets = self._by_group(self._grouping.uses, self._grouping.uses_touching)
+        if sum(len(uses[0].formulas.lines) for _, uses in sets) > MAX_FORMULA_LINES:
+            raise Fault(
+                ["laws"], f"have more than {MAX_FORMULA_LINES} distinct parts, which is the limit; shorten them"
+            )
+        return tuple(self._law(group, uses, numbers) for group, uses in sets)
+
+    def _law(self, group: str, uses: Sequence[Use], numbers: Mapping[str, int]) -> UserLaw:
+        first, table = uses[0], uses[0].table
+        label = self._label(f"law {first.law}", [use.name for use in uses])
+        self._put_named(label, [{f"parameter{n}": value for n, value in enumerate(use.parameters)} for use in uses])
+        for lane, use in enumerate(uses):
+            self.law_states |= {name: (f"{label}_state{n}", lane) for n, name in enumerate(use.states)}
+        ports = []
+        places: dict[tuple[str, str], int] = {}
+        for (kind, name, entry), *spots in zip(table.inputs + table.outputs, *(use.spots for use in uses), strict=True):
+            what, place = (LAW_INPUTS | LAW_OUTPUTS)[kind].of, spots[0].number
+            if what in ("coordinate", "speed"):
+                place, entry = 0, place
+            elif what in ("point", "body"):
+                place = places.setdefault((what, name), len(places))
+                own = np.array([self._alignments[spot.node] for spot in spots])
+                if what == "point":
+                    self._put(label, f"place{place}", AXES, _expressed(own, [spot.frame.origin for spot in spots]))
+                else:
+                    axes = own.transpose(0, 2, 1) @ np.array([spot.frame.rotation for spot in spots])
+                    self._put_rotation(label, f"axes{place}", axes, fold=())
+            ports.append(Port(kind, numbers[self.nodes[spots[0].node][0]], place, entry))
+        count = len(table.inputs)
+        return UserLaw(label, group, table.passive, first.formulas, tuple(ports[:count]), tuple(ports[count:]))
 
     def _orders_by_name(self, node: Node) -> dict[str, float]:
         orders = self._orders.get(node, [Order()] * len(self._moves))
@@ -201,10 +259,10 @@ class Lanes:
         for suffix, values in zip(suffixes, _without_rounding(rows).T.tolist(), strict=True):
             self._store(f"{label}_{quantity}_{suffix}", values, fold)
 
-    def _put_rotation(self, label: str, quantity: str, rotations: Array) -> None:
+    def _put_rotation(self, label: str, quantity: str, rotations: Array, fold: tuple[int, ...] = (0, 1, -1)) -> None:
         rotations = np.where(np.abs(np.abs(rotations) - 1) < _ROUNDING, np.sign(rotations), rotations)
         entries = [f"{row}_{column}" for row in AXES for column in AXES]
-        self._put(label, quantity, entries, rotations.reshape(-1, 9), fold=(0, 1, -1))
+        self._put(label, quantity, entries, rotations.reshape(-1, 9), fold)
 
     def _put_tensor(self, label: str, quantity: str, own: Array, tensors: list[Array], fold_diagonal: bool) -> None:
         rows = _without_rounding((own.transpose(0, 2, 1) @ np.array(tensors) @ own)[:, _ROWS, _COLUMNS])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -24,6 +24,10 @@ from symcrab.model.moves import orders_of
 from symcrab.model.nodes import build_nodes
 from symcrab.model.parameters import Parameters
 from symcrab.model.structure import WORLD
+from symcrab.model.user_laws import Names, read_laws
+
+if TYPE_CHECKING:
+    from symcrab.model.symbols import Symbols
 
 _DROP_HEIGHT = 0.2  # [m]
 
@@ -43,6 +47,11 @@ class Mechanism:
         left_out = {name for limbs in document.limbs.values() for name, limb in limbs.each.items() if not limb.present}
         loops = read_loops(document, self.bodies, self.nodes, seats, left_out)
         self.looped = Looped(loops, self.coordinates, self.defaults.size)
+        self._seats = seats
+        for law, table in document.laws.items():
+            self._absent |= {f"{limb}.{law}" for limb in left_out if table.limbs}
+        self.uses = read_laws(document, self.names, self.coordinates.state_units) if document.laws else []
+        self.law_states = {name: value for use in self.uses for name, value in use.states.items()}  # initial values
         self.floats = self.nodes[0].motion == "free"
         self.contacts = [point.name for body in self.bodies for point in body.points if point.table.contact]
         self.carried = self.nodes[0].subtree() if self.floats else []  # the free base, and all on it
@@ -68,6 +77,11 @@ class Mechanism:
         return any(each["kp"] or each["kd"] for each in gains)
 
     @cached_property
+    def names(self) -> Names:
+        """All that a user's law may name."""
+        return Names(self.document, self.bodies, self.nodes, self._seats)
+
+    @cached_property
     def parameters(self) -> Parameters:
         """The document's numbers by name."""
         return Parameters(self.document)
@@ -75,7 +89,7 @@ class Mechanism:
     @cached_property
     def lanes(self) -> Lanes:
         """The structure to derive, and the numbers for its lanes."""
-        grouping = Grouping(self.world, self.defaults, self.looped, self.first_start)
+        grouping = Grouping(self.world, self.defaults, self.looped, self.first_start, self.uses)
         return Lanes(self.document, self.world, self.defaults, self.orders, grouping)
 
     @property
@@ -108,7 +122,8 @@ class Mechanism:
                 self.parameters.matches(pattern)
         except Fault as fault:
             raise Fault([*path, "parameters"], str(fault)) from None
-        initial = in_si(self._of_present(scenario.initial), self.coordinates.state_units, (*path, "initial"))
+        units = self.coordinates.state_units | dict.fromkeys(self.law_states, "")
+        initial = in_si(self._of_present(scenario.initial), units, (*path, "initial"))
         self.coordinates.check_quaternions(initial)
         if self.looped.loops:
             self.looped.initial_state(initial)
@@ -190,6 +205,55 @@ class Model:
             name = parameters.name_at(fault.path)
             raise (Fault((), f"parameter {name!r}: {fault}") if name else fault).in_source(self._source) from None
         return changed
+
+    @property
+    def symbols(self) -> Symbols:
+        """The SymPy symbols in which a law is written: the time, coordinates, speeds, points and bodies."""
+        from symcrab.model.symbols import Symbols
+
+        return Symbols(self._mechanism.names)
+
+    def with_law(
+        self,
+        name: str,
+        *,
+        efforts: Mapping[str, Any] | None = None,
+        forces: Mapping[str, Any] | None = None,
+        torques: Mapping[str, Any] | None = None,
+        potential: Any = None,
+        states: Mapping[Any, Any] | None = None,
+        initial: Mapping[Any, Any] | None = None,
+        parameters: Mapping[Any, Any] | None = None,
+        passive: bool = False,
+        limbs: str | None = None,
+    ) -> Model:
+        """Return a model with a force law or a controller, written with `symbols`, in place of any of this name.
+
+        Args:
+            efforts: Generalized forces [N m or N], by the name of the speed.
+            forces: Vectors [N] in the world frame, by the name of the point.
+            torques: Vectors [N m] in the world frame, by the name of the body.
+            potential: An energy [J], whose forces are derived from it.
+            states: The rate of each of the law's own states, by its symbol.
+            initial: Their values at the start, which are otherwise zero.
+            parameters: The value of every other symbol. Each becomes the parameter `laws.<name>.<symbol>`.
+            passive: Whether the law's power counts as dissipation. Otherwise it is an actuator, and does work.
+            limbs: A set of limbs, each of which gets the law, with `*` in a name standing for its own.
+                A parameter or an initial value may then be a dict by limb.
+        """
+        from symcrab.model.law_tables import law_table
+
+        given = {"efforts": efforts, "forces": forces, "torques": torques, "states": states, "initial": initial}
+        given |= {"parameters": parameters}
+        try:
+            if not isinstance(name, str):
+                raise InputError("a law's name must be a text, and comes first")
+            table = law_table(self._mechanism.names, given, potential) | {"passive": passive}
+        except InputError as error:
+            raise Fault(["laws", str(name)], str(error)).in_source(self._source) from None
+        tables = self._mechanism.tables()
+        tables.setdefault("laws", {})[name] = table | ({} if limbs is None else {"limbs": limbs})
+        return Model(tables, self._source)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the tables of an equivalent model file, in SI units, which `symcrab.load` accepts."""

@@ -32,11 +32,17 @@ class Parameters:
             for key, quantity in quantities_of(type(table)).items():
                 if key not in unused:
                     name, value = prefix + key, getattr(table, key)
-                    if name in self._slots:
-                        raise Fault((*path, key), f"two parameters would be called {name!r}; rename a body or a limb")
-                    self._slots[name] = Slot((*path, key), quantity, None if value == quantity.word else value)
-                    for index, component in enumerate(quantity.components):
-                        self._entries[f"{name}.{component}"] = (name, index)
+                    self._add(name, Slot((*path, key), quantity, None if value == quantity.word else value))
+        for name, slot in _law_slots(document):
+            self._add(name, slot)
+
+    def _add(self, name: str, slot: Slot) -> None:
+        if name in self._slots:
+            culprit = "a law or its parameter" if slot.path[0] == "laws" else "a body or a limb"
+            raise Fault(slot.path, f"two parameters would be called {name!r}; rename {culprit}")
+        self._slots[name] = slot
+        for index, component in enumerate(slot.quantity.components):
+            self._entries[f"{name}.{component}"] = (name, index)
 
     def values(self, defaults: Mapping[str, float]) -> dict[str, float]:
         """Return each number that is set, or that `defaults` supplies, in SI units."""
@@ -136,6 +142,15 @@ def _tables(document: schema.Document) -> Iterator[tuple[str, Path, Table]]:
             yield prefix, path, limb
             yield from _body_tables(prefix, (*path, "bodies"), limb.bodies)
             yield from ((f"{prefix}loops.{key}.", (*path, "loops", key), loop) for key, loop in limb.loops.items())
+
+
+def _law_slots(document: schema.Document) -> Iterator[tuple[str, Slot]]:
+    for law, table in document.laws.items():
+        for key, value in table.parameters.items():
+            by_limb = {(limb,): x for limb, x in value.items()} if isinstance(value, Mapping) else {(): value}
+            for limb, number in by_limb.items():
+                slot = Slot(("laws", law, "parameters", key, *limb), Quantity(""), number)
+                yield ".".join(["laws", law, key, *limb]), slot
 
 
 def _body_tables(prefix: str, path: Path, bodies: Mapping[str, schema.Body]) -> Iterator[tuple[str, Path, Table]]:

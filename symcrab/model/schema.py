@@ -4,14 +4,26 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
 from symcrab.laws import contact, gait, joints
 from symcrab.laws.law import Law
 from symcrab.limits import MAX_MOVES, MAX_SCENARIOS
-from symcrab.model.fields import Amount, Assignments, Choice, Direction, Flag, Inertia, Name, Quantity, Table, Triple
+from symcrab.model.fields import (
+    Amount,
+    Assignments,
+    ByLimb,
+    Choice,
+    Direction,
+    Flag,
+    Inertia,
+    Name,
+    Quantity,
+    Table,
+    Triple,
+)
 from symcrab.model.layers import joint_table
 from symcrab.model.shapes import SHAPES
 from symcrab.model.structure import AXES, SYMMETRIC, ClosureKind
@@ -294,6 +306,16 @@ class Limbs(Table):
     each: dict[Name, Limb] = Field(min_length=1)
 
 
+class UserLaw(Table):
+    passive: StrictBool = False
+    limbs: Name | None = None
+    parameters: dict[Name, ByLimb] = Field(default_factory=dict)
+    states: dict[Name, ByLimb] = Field(default_factory=dict)  # their initial values
+    inputs: list[tuple[str, str, StrictInt]]
+    outputs: list[tuple[str, str, StrictInt]] = Field(min_length=1)
+    formulas: dict[str, Any]
+
+
 class Scenario(Table):
     duration: _Seconds = 1.0
     step: _Seconds = 1e-3
@@ -321,5 +343,6 @@ class Document(Table):
     bodies: dict[Name, Body] = Field(default_factory=dict)
     limbs: dict[Name, Limbs] = Field(default_factory=dict)
     loops: dict[Name, Loop] = Field(default_factory=dict)
+    laws: dict[Name, UserLaw] = Field(default_factory=dict)
     reactions: Annotated[bool | None, Choice(True, False)] = None
     scenarios: dict[Name, Scenario] = Field(default_factory=dict, max_length=MAX_SCENARIOS)

@@ -1,13 +1,16 @@
 """All that a derivation may know of a model, and so all that decides which compiled module it needs.
 
-A structure holds no numbers but the exact zeros and ones that every lane shares. Limbs that share a
-kernel appear once. A quantity of a link or a site is called `<label>_<quantity>` in generated code.
+A structure holds no numbers but the exact zeros and ones that every lane shares, and those in users' formulas.
+Limbs that share a kernel appear once.
+A quantity of a link or a site is called `<label>_<quantity>` in generated code.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from symcrab.program.formulas import Formulas
 
 HUB = "hub"
 WORLD = "world"
@@ -72,6 +75,59 @@ class Closure:
     folded: tuple[tuple[str, int], ...]
 
 
+class PortKind(NamedTuple):
+    """What a name in a law's input or output is `of`, how many entries go with it, and whether they are speeds."""
+
+    of: str
+    entries: int = 1
+    moves: bool = False
+
+
+LAW_INPUTS = {
+    "t": PortKind("name"),
+    "parameter": PortKind("parameter"),
+    "state": PortKind("state"),
+    "q": PortKind("coordinate"),
+    "u": PortKind("speed", moves=True),
+    "position": PortKind("point", 3),
+    "velocity": PortKind("point", 3, moves=True),
+    "rotation": PortKind("body", 9),
+    "angular_velocity": PortKind("body", 3, moves=True),
+}
+LAW_OUTPUTS = {
+    "effort": PortKind("speed"),
+    "force": PortKind("point", 3),
+    "torque": PortKind("body", 3),
+    "potential": PortKind("name"),
+    "rate": PortKind("state"),
+}
+
+
+class Port(NamedTuple):
+    """An input or an output of a law, on the link of this number.
+
+    `place` numbers the law's points and bodies, or its parameters, or its states. `entry` is that of a vector, of a
+    matrix row by row, or of a joint's coordinates or speeds.
+    """
+
+    kind: str
+    link: int
+    place: int
+    entry: int
+
+
+@dataclass(frozen=True)
+class UserLaw:
+    """A user's formulas. In a limb's group, its ports may also be in the hub."""
+
+    label: str
+    group: str
+    passive: bool
+    formulas: Formulas
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+
+
 @dataclass(frozen=True)
 class Structure:
     """Links, parents before children. The first is the world."""
@@ -80,6 +136,7 @@ class Structure:
     moves: int  # of the sequence
     closures: tuple[Closure, ...]
     reactions: bool  # whether a run records the joints' forces
+    laws: tuple[UserLaw, ...]
 
 
 def coordinates_of(motion: Motion) -> tuple[str, ...]:

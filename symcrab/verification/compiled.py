@@ -95,6 +95,7 @@ class _Trial:
         instant = _INSTANT * self._subject.time
         later = {each: rates[each] + instant * rates[f"{each}_rate"] for each in rates if f"{each}_rate" in rates}
         start = self._starts[self._precise]
+        later["world_time"] = start["world_time"] + instant
         ends = self._after(self._precise, "observe"), self._run("observe", start | later)
         before, after = (each["world_kinetic"] + each["world_potential"] for each in ends)
         work, dissipated = (
@@ -110,13 +111,13 @@ class _Trial:
         return compared(name, work.sum() - dissipated.sum(), obtained, self._subject.rounding * size)
 
     def consistency(self, name: str) -> Check:
-        """Over a very short step, the implicit stepper must change the speeds at the rates that `rhs` gives."""
+        """Over a very short step, the implicit stepper must change speeds and laws' states as `rhs` does."""
         machine, instant = self._machine, _INSTANT * self._subject.time
         memory = aligned_copy(self.memory)
         machine.set_step(memory, instant)
         start = self._run("step", self._start(self._precise, memory))  # whatever jumps in a step has done so
         end = self._run("step", start)
-        speeds = list(dict.fromkeys(field for field, _ in machine.speeds))
+        speeds = list(dict.fromkeys(field for field, _ in (*machine.speeds, *machine.lanes.law_states.values())))
         obtained = _gathered({each: (end[each] - start[each]) / instant for each in speeds}, speeds)
         rates = [f"{each}_rate" for each in speeds]
         expected = _gathered(self._run("rhs", start), rates)

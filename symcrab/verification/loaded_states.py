@@ -79,9 +79,21 @@ def _most_loaded(subject: Subject, random: np.random.Generator, taken: set[Branc
         return memory
 
     def coverage(memory: Array) -> int:
+        if subject.machine.mechanism.uses and not _is_defined(subject, memory):
+            return -1
         return sum(1 + acts + 2 * ((field, acts) not in taken) for field, acts in _branches(subject, memory))
 
     return max((candidate() for _ in range(_CANDIDATES)), key=coverage)
+
+
+def _is_defined(subject: Subject, memory: Array) -> bool:
+    """Tell whether a state is in the domain of the users' laws, which may hold a root or a logarithm."""
+    memory = aligned_copy(memory)
+    subject.machine.programs["rhs"](memory)
+    subject.machine.programs["observe"](memory)
+    return bool(
+        np.isfinite(memory[subject.machine.slots(subject.machine.every_lane(subject.machine.module.STATES))]).all()
+    )
 
 
 def _give_a_past(subject: Subject, memory: Array) -> None:

@@ -44,7 +44,7 @@ _SLACK_TABLES = ("ground", "stops", "control", "gait", "bodies", "limbs")
 
 
 def motion_checks(subject: Subject) -> Iterator[Check]:
-    """Yield the checks that run the model with its drives, dampers, stops and ground taken away."""
+    """Yield the checks that run the model with its drives, dampers, stops, ground and laws taken away."""
     falling, weightless = _Flight(subject, subject.gravity), _Flight(subject, (0.0, 0.0, 0.0))
     yield attempt("energy is conserved", falling.energy)
     yield attempt("linear momentum is conserved", weightless.momentum, True)
@@ -95,6 +95,7 @@ class _Flight:
         self._subject, self._gravity = subject, gravity
         self._start = Lagrange(subject.links, gravity, *subject.random_state(np.random.default_rng(2)))
         tables = subject.model.to_dict()
+        tables.pop("laws", None)  # no number turns a user's law off, so the model without them is compiled too
         for table in ("ground", "stops"):  # their defaults would return
             tables[table] = tables.get(table, {}) | {"stiffness": None, "damping": None}
         tables |= _slackened({key: tables[key] for key in _SLACK_TABLES if key in tables})
