@@ -14,8 +14,7 @@ _FORM = r"""These are Kane's equations, $F_r + F^*_r = 0$ for each generalized s
 
 _SCOPE = r"""The mass matrix $\bm{M}$ is symmetric, and $\bm{f}$ holds gravity and the products of speeds. All other
 generalized forces belong to $\bm{\tau}$: those of actuators, damping, stops and contact, and those that close
-any loops, whose conditions are not written out here. Units are SI, and angles are
-in radians."""
+any loops. Units are SI, and angles are in radians."""
 
 _FRAMES = r"""\textbf{Frames.} Each link has a right-handed frame with its origin at its joint. This is the frame of its
 body in the model file, except where a note under the table of links says that it is mirrored, or turned to put the

@@ -16,7 +16,7 @@ from symcrab.algebra.givens import is_direction_cosine
 from symcrab.algebra.notebook import needed
 from symcrab.algebra.outline import Kind
 from symcrab.algebra.quantities import Topic
-from symcrab.latex import conventions, formulas, labels, links, tables, text
+from symcrab.latex import conventions, formulas, labels, laws, links, loops, tables, text
 from symcrab.latex.preamble import PREAMBLE
 from symcrab.latex.statement import left_side, statement
 from symcrab.model.model import Model
@@ -75,6 +75,12 @@ class _Document:
         if outline.body.segments:
             yield _section("Equations of the body" if outline.limbs else "Equations")
             yield from self._kind(outline.body, body_topics)
+        if outline.mechanism.looped.loops:
+            yield _section("Loops")
+            yield from loops.describe(outline)
+        if outline.mechanism.uses:
+            yield _section("Laws")
+            yield from laws.describe(outline.mechanism)
         yield r"\end{document}"
 
     def _symbols(self) -> Iterator[str]:
