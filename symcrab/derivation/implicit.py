@@ -18,6 +18,7 @@ from symcrab.derivation import loads, mechanics
 from symcrab.derivation.carried import Row
 from symcrab.derivation.gait import Steering
 from symcrab.derivation.kane import Balance, JointLoad, Passages, Solution, armature, named, solve
+from symcrab.derivation.linearised_laws import LinearisedLaws
 from symcrab.derivation.mechanics import Vector
 from symcrab.derivation.poses import Contact, Kinematics
 from symcrab.derivation.reactions import remember
@@ -88,23 +89,28 @@ class _Servo:
         return loads.actuator(self.speed, self.error, self.opposed(new_u))
 
 
+def _rubbing(tree: Tree) -> list[Speed]:
+    return [speed for speed in tree.speeds if speed.body.link.rubs]
+
+
 class _Pass:
     """One solve for the new speeds, and the review of the guesses that it rests on."""
 
-    def __init__(self, tree: Tree, contacts: Sequence[Contact], steering: Steering) -> None:
+    def __init__(self, tree: Tree, contacts: Sequence[Contact], steering: Steering, laws: LinearisedLaws) -> None:
         self._tree, self._writer, self._world = tree, tree.writer, tree.world
-        self._contacts, self._steering = contacts, steering
+        self._contacts, self._steering, self.laws = contacts, steering, laws
         self._number = tree.world.variable("pass")
         self._changes: list[tuple[str, sp.Expr]] = []
         self.h = tree.world.name("span", tree.step * tree.world.state("share"))
         self.new_u: dict[Speed, sp.Expr] = {}
         self.servos: dict[Speed, _Servo] = {}
         self.stop_losses: dict[Speed, sp.Expr] = {}
+        self.joint_drags = {each: loads.joint_drag(each, each.state("slip")) for each in _rubbing(tree)}
         self.touches: list[_Touch] = []
 
-    def write(self, passages: Passages, balances: Mapping[Body, Balance], rows: Sequence[Row]) -> None:
+    def write(self, passages: Passages, balances: Mapping[Body, Balance], rows: Sequence[Row]) -> Solution:
         """Write the pass. It leaves the hub's variable `again` positive if a guess has changed."""
-        tree, loaded, drags = self._tree, dict(balances), []
+        tree, loaded, drags = self._tree, self.laws.loaded(balances, self.h), []
         for contact in self._contacts:
             balance, drag = self._contact_balance(contact)
             body = contact.point.body
@@ -119,11 +125,16 @@ class _Pass:
             self.new_u[speed] = speed.name("next", speed.u + self.h * solution.rates[speed])
             if speed.body.link.limited:
                 self._review_stop(speed)
+            if speed.body.link.rubs:
+                slip = loads.joint_slip(speed, self.new_u[speed])
+                self._writer.assign(speed.state("slip"), slip)
+                self._review_drag(speed, self.joint_drags[speed], loads.joint_drag(speed, slip))
         for contact, drag in zip(self._contacts, drags, strict=True):
             self._review_contact(contact, drag, solution)
         changes = loads.sum_over_groups(tree, "changes", self._changes)
         self._writer.assign(self._world.variable("again"), changes + self._review_share(changes))
         self._writer.assign(self._number, self._number + 1)
+        return solution
 
     def _before(self, number: int) -> sp.Expr:
         """Return 1 in the passes before this one, and 0 from it on."""
@@ -160,17 +171,32 @@ class _Pass:
             for speed, error in zip(body.speeds, errors, strict=True)
         ]
         first, damped = body.speeds[0], _linearised(servos[0].opposed)[1]
-        reach = self._reach(
-            body, lambda shift, rate: -loads.actuator(first, -shift, damped * rate) - loads.damper(first, rate)
-        )
+
+        def resistance(shift: sp.Expr, rate: sp.Expr) -> sp.Expr:
+            own = loads.actuator(first, -shift, damped * rate) + loads.damper(first, rate) + loads.spring(body, shift)
+            return self.laws.resistance(first, shift, rate) - own
+
+        reach = self._reach(body, resistance)
         self.servos.update({servo.speed: replace(servo, reach=reach) for servo in servos})
         return {speed: self._with_stop(speed, self._two_sided_load(speed)) for speed in body.speeds}
 
+    def friction(self, speed: Speed, new_u: sp.Expr) -> sp.Expr:
+        """Return a joint's viscous and dry friction over the step. The dry is a secant, as on the ground."""
+        return loads.damper(speed, new_u) - self.joint_drags.get(speed, 0) * new_u
+
     def _two_sided_load(self, speed: Speed) -> JointLoad:
-        servo = self.servos[speed]
-        effort, slope = _linearised(
-            lambda change: servo.applied(speed.u + change) + loads.damper(speed, speed.u + change)
-        )
+        servo, body = self.servos[speed], speed.body
+
+        def total(new_u: sp.Expr) -> sp.Expr:
+            spring = loads.spring(body, body.q[0] + servo.reach * new_u)
+            return (
+                servo.applied(new_u)
+                + self.friction(speed, new_u)
+                + spring
+                + self.laws.effort(speed, new_u, servo.reach)
+            )
+
+        effort, slope = _linearised(lambda change: total(speed.u + change))
         return JointLoad(effort, armature(speed) - self.h * slope)
 
     def _with_stop(self, speed: Speed, load: JointLoad) -> JointLoad:
@@ -223,11 +249,14 @@ class _Pass:
         for used, lawful in dict(
             zip(drag, loads.drags(point, Larger(force[2], 0), slips.values()), strict=True)
         ).items():
-            # Too little friction is soon accepted. Too much leaves the cone, so it is solved again for longer.
-            excess = point.name("drag_excess", used - lawful)
-            patience = IfPositive(excess, self._before(_RELEASE_ONLY_FROM), self._before(_FRICTION_PASSES))
-            off_law = point.name("off_law", IfPositive(Magnitude(excess) - _FRICTION_TOLERANCE * lawful, patience, 0))
-            self._changes.append((point.group, off_law))
+            self._review_drag(point, used, lawful)
+
+    def _review_drag(self, part: Part, used: sp.Expr, lawful: sp.Expr) -> None:
+        # Too little friction is soon accepted. Too much leaves the cone, so it is solved again for longer.
+        excess = part.name("drag_excess", used - lawful)
+        patience = IfPositive(excess, self._before(_RELEASE_ONLY_FROM), self._before(_FRICTION_PASSES))
+        off_law = part.name("off_law", IfPositive(Magnitude(excess) - _FRICTION_TOLERANCE * lawful, patience, 0))
+        self._changes.append((part.group, off_law))
 
     def _holds(self, push: sp.Expr, held: sp.Expr) -> sp.Expr:
         """Return 1 where a one-sided force should act in the next pass, given whether it did in this one."""
@@ -264,6 +293,7 @@ def implicit_step(
     passages: Passages,
     kinematics: Kinematics,
     steering: Steering,
+    laws: LinearisedLaws,
     balances: Mapping[Body, Balance],
     rows: Sequence[Row],
     closing: Sequence[Loop],
@@ -277,10 +307,10 @@ def implicit_step(
     with writer.section("predict") as predict:
         _predict(tree, kinematics.contacts)
     with writer.section("attempt") as attempt:
-        solved = _Pass(tree, kinematics.contacts, steering)
-        solved.write(passages, balances, rows)
+        solved = _Pass(tree, kinematics.contacts, steering, laws)
+        solution = solved.write(passages, balances, rows)
     with writer.section("advance") as advance:
-        _book(tree, kinematics.contacts, solved)
+        _book(tree, kinematics.contacts, solved, solution)
         for body in tree.bodies:
             _move(body, passages, solved, world)
         for body, rate in steering.rates.items():
@@ -307,24 +337,30 @@ def _predict(tree: Tree, contacts: Sequence[Contact]) -> None:
     for speed in tree.speeds:
         translates = speed.body.link.motion == "free" and speed.slot < len(AXES)
         writer.assign(speed.coasting, sp.S.Zero if translates else speed.u + ahead * speed.state("trend"))
-    for contact in contacts:
-        # A contact that has begun to slide will be faster still by the end of this step.
-        for slip in loads.slip_states(contact.point):
-            earlier = contact.point.state(EARLIER + slip.name.removeprefix(f"{contact.point.label}_"))
-            writer.assign(slip, Larger(slip, 2 * slip - earlier))
-            writer.assign(earlier, slip)
+    sliding = [(speed, speed.state("slip")) for speed in _rubbing(tree)]
+    # What has begun to slide will be faster still by the end of this step.
+    for part, slip in [*sliding, *((each.point, slip) for each in contacts for slip in loads.slip_states(each.point))]:
+        earlier = part.state(EARLIER + slip.name.removeprefix(f"{part.label}_"))
+        writer.assign(slip, Larger(slip, 2 * slip - earlier))
+        writer.assign(earlier, slip)
     writer.assign(world.variable("pass"), sp.S.One)
 
 
-def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass) -> None:
+def _book(tree: Tree, contacts: Sequence[Contact], solved: _Pass, solution: Solution) -> None:
     """Book each force's impulse times the mean velocity, which is just what it adds to the kinetic energy."""
-    ledger = loads.Ledger(tree)
+    ledger, laws = loads.Ledger(tree), solved.laws
+    laws.advance(solved.h, ledger)
+    pushed = laws.pushed(solution, solved.h)
     for speed, new_u in solved.new_u.items():
-        torque = speed.name("actuator", solved.servos[speed].applied(new_u))
+        servo, driven = solved.servos[speed], pushed["work"][speed]
+        torque = speed.name("actuator", servo.applied(new_u) + laws.effort(speed, new_u, servo.reach, "work") + driven)
         mean = speed.name("mean", (speed.u + new_u) / 2)
-        ledger.work(speed, solved.servos[speed].lawful(new_u) * mean)
+        ledger.work(speed, (servo.lawful(new_u) + laws.effort(speed, new_u, sp.S.Zero, "work") + driven) * mean)
+        passive = laws.effort(speed, new_u, sp.S.Zero, "dissipated") + pushed["dissipated"][speed]
         ledger.energy(
-            "dissipated", speed.group, -(loads.damper(speed, new_u) + solved.stop_losses.get(speed, 0)) * mean
+            "dissipated",
+            speed.group,
+            -(solved.friction(speed, new_u) + solved.stop_losses.get(speed, 0) + passive) * mean,
         )
         tree.writer.assign(speed.state("torque"), torque)
         keep_peak(tree, speed.variable("peak"), torque)

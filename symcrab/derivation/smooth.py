@@ -4,30 +4,38 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symcrab.derivation import loads, mechanics
+from symcrab.derivation import loads
 from symcrab.derivation.gait import Steering
 from symcrab.derivation.kane import Passages, generalized_forces
 from symcrab.derivation.mechanics import Vector
-from symcrab.derivation.poses import Kinematics
-from symcrab.derivation.stages import ZEROS, add, apply, dot
+from symcrab.derivation.poses import Kinematics, coordinate_rates
+from symcrab.derivation.stages import ZEROS, add, dot
 from symcrab.derivation.tree import Body, Part, Speed, Tree
+from symcrab.derivation.user_laws import Actions, generalized, remember_pushes
 from symcrab.model.structure import AXES, SIX
 from symcrab.program.functions import Larger, Magnitude
 
 
-def apply_laws(tree: Tree, passages: Passages, kinematics: Kinematics, steering: Steering) -> None:
+def apply_laws(tree: Tree, passages: Passages, kinematics: Kinematics, steering: Steering, actions: Actions) -> None:
     """Assign each speed's `effort`, the forces that a run records, and the rate of every state but the speeds."""
     writer, ledger = tree.writer, loads.Ledger(tree)
     from_ground = generalized_forces(tree, passages, _ground_forcings(kinematics, ledger))
+    by_users = generalized(tree, passages, actions.efforts, actions.pushes)
+    remember_pushes(tree, actions.pushes)
+    for law, state, rate, storing in actions.flows:
+        law.book(ledger, storing * rate)
+        if state is not None:
+            _assign_rate(tree, state, rate)
     for body in tree.bodies:
         for speed, error in zip(body.speeds, loads.servo_errors(body, body in steering.rates), strict=True):
             opposed = speed.u
             if body.link.filtered:
                 opposed = -speed.name("estimate", loads.filter_rate(speed, error, speed.state("filtered")))
                 _assign_rate(tree, speed.state("filtered"), -opposed)
-            torque = speed.name("actuator", loads.actuator(speed, error, opposed))
+            torque = speed.name("actuator", loads.actuator(speed, error, opposed) + by_users["work"][speed])
             passive, elastic = _passive_effort(speed)
-            writer.assign(speed.effort, from_ground[speed] + torque + passive)
+            passive += by_users["dissipated"][speed]
+            writer.assign(speed.effort, from_ground[speed] + torque + passive + by_users["potential"][speed])
             writer.assign(speed.state("torque"), torque)
             ledger.work(speed, torque * speed.u)
             ledger.energy("dissipated", speed.group, (elastic - passive) * speed.u)
@@ -66,23 +74,21 @@ def _ground_forcings(kinematics: Kinematics, ledger: loads.Ledger) -> dict[Body,
 
 
 def _passive_effort(speed: Speed) -> tuple[sp.Expr, sp.Expr]:
-    """Return the effort of the damper and the stops, and its elastic part."""
-    body, effort = speed.body, loads.damper(speed, speed.u)
+    """Return the effort of the spring, the friction and the stops, and its elastic part."""
+    body = speed.body
+    elastic = speed.name("spring", loads.spring(body, body.q[0]))
+    effort = elastic + loads.damper(speed, speed.u)
+    if body.link.rubs:
+        slip = loads.joint_slip(speed, speed.u)
+        speed.writer.assign(speed.state("slip"), slip)
+        effort -= loads.joint_drag(speed, slip) * speed.u
     if not body.link.limited:
-        return speed.name("passive", effort), sp.S.Zero
+        return speed.name("passive", effort), elastic
     stop = loads.Stop(body)
     side = stop.nearer_side(body.q[0])
     depth = stop.depth(body.q[0], side)
-    return speed.name("passive", effort - side * stop.push(depth, side * speed.u)), -side * stop.elastic(depth)
-
-
-def coordinate_rates(body: Body, passages: Passages, speeds: Vector | None = None) -> list[sp.Expr]:
-    """Return the rates of a joint's coordinates at some `speeds`, by default its current ones."""
-    u = list(speeds or [speed.u for speed in body.speeds])
-    if len(u) == 1:
-        return u
-    turning = mechanics.quaternion_rate().column(body.q[-4:], u[-3:])
-    return apply(passages[body].rotation, u[:3]) + turning if body.link.motion == "free" else turning
+    effort -= side * stop.push(depth, side * speed.u)
+    return speed.name("passive", effort), elastic - side * stop.elastic(depth)
 
 
 def normalized(part: Part, quaternion: Vector) -> list[sp.Expr]:

@@ -4,14 +4,26 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
 from symcrab.laws import contact, gait, joints
 from symcrab.laws.law import Law
 from symcrab.limits import MAX_MOVES, MAX_SCENARIOS
-from symcrab.model.fields import Amount, Assignments, Choice, Direction, Flag, Inertia, Name, Quantity, Table, Triple
+from symcrab.model.fields import (
+    Amount,
+    Assignments,
+    ByLimb,
+    Choice,
+    Direction,
+    Flag,
+    Inertia,
+    Name,
+    Quantity,
+    Table,
+    Triple,
+)
 from symcrab.model.layers import joint_table
 from symcrab.model.shapes import SHAPES
 from symcrab.model.structure import AXES, SYMMETRIC, ClosureKind
@@ -125,6 +137,10 @@ class Joint(Table):
     second_limits: Annotated[tuple[float, float] | None, Quantity("rad", components=("lower", "upper"))] = None
     second_initial: Annotated[float | None, Quantity("rad")] = None
     damping: Annotated[float, _of(joints.damper, "damping")] = 0.0
+    friction: Annotated[float | None, _of(joints.dry_drag, "friction")] = None
+    slip_speed: Annotated[float | None, _of(joints.smoothed_slip, "slip_speed", "positive")] = None
+    stiffness: Annotated[float | None, _of(joints.spring, "stiffness")] = None
+    rest: _Coordinate = None
     armature: Annotated[float, Quantity("{armature}", "not negative")] = 0.0
     kp: _Kp = None
     kd: _Kd = None
@@ -134,6 +150,10 @@ class Joint(Table):
 
     def unused_keys(self) -> frozenset[str]:
         unused = set() if self.limits or self.second_limits else {"stop_stiffness", "stop_damping"}
+        if self.type not in ("revolute", "prismatic"):
+            unused |= {"stiffness", "rest"}
+        if self.type not in ("revolute", "prismatic", "universal", "ball"):
+            unused |= {"friction", "slip_speed"}
         if self.type not in ("universal", "planar"):
             unused.add("second_axis")
         if self.type not in ("universal", "cylindrical"):
@@ -151,6 +171,9 @@ class Joint(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.refuse_unused_keys(f"a {self.type} joint" + ("" if self.limits else " without limits"))
+        for key, needed in (("rest", "stiffness"), ("slip_speed", "friction")):
+            if getattr(self, key) is not None and getattr(self, needed) is None:
+                raise ValueError(f"a joint without {needed!r} has no use for {key!r}; add the one, or remove the other")
         for key in {"axis", "second_axis"} - self.unused_keys():
             if getattr(self, key) is None and (key, self.type) != ("second_axis", "planar"):
                 raise ValueError(f'a {self.type} joint needs {key!r}: "x", "y", "z" or three numbers')
@@ -283,6 +306,16 @@ class Limbs(Table):
     each: dict[Name, Limb] = Field(min_length=1)
 
 
+class UserLaw(Table):
+    passive: StrictBool = False
+    limbs: Name | None = None
+    parameters: dict[Name, ByLimb] = Field(default_factory=dict)
+    states: dict[Name, ByLimb] = Field(default_factory=dict)  # their initial values
+    inputs: list[tuple[str, str, StrictInt]]
+    outputs: list[tuple[str, str, StrictInt]] = Field(min_length=1)
+    formulas: dict[str, Any]
+
+
 class Scenario(Table):
     duration: _Seconds = 1.0
     step: _Seconds = 1e-3
@@ -310,5 +343,6 @@ class Document(Table):
     bodies: dict[Name, Body] = Field(default_factory=dict)
     limbs: dict[Name, Limbs] = Field(default_factory=dict)
     loops: dict[Name, Loop] = Field(default_factory=dict)
+    laws: dict[Name, UserLaw] = Field(default_factory=dict)
     reactions: Annotated[bool | None, Choice(True, False)] = None
     scenarios: dict[Name, Scenario] = Field(default_factory=dict, max_length=MAX_SCENARIOS)

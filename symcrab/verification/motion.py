@@ -38,12 +38,13 @@ _DRIFT = 1e-11  # of the size of a conserved quantity's terms: about one roundin
 
 # Values that take away every force but gravity, wherever their keys stand. None is part of the structure, so
 # nothing is compiled. The ground's stiffness may not be zero, and a controller's own states must not be stiff.
-_SLACK = {"stiffness": 1e-100, "damping": 0, "stop_stiffness": 0, "stop_damping": 0, "period": 1e6, "filter": 1}
+_SLACK = {"stiffness": 1e-100, "period": 1e6, "filter": 1}
+_SLACK |= dict.fromkeys(("damping", "friction", "stop_stiffness", "stop_damping"), 0)
 _SLACK_TABLES = ("ground", "stops", "control", "gait", "bodies", "limbs")
 
 
 def motion_checks(subject: Subject) -> Iterator[Check]:
-    """Yield the checks that run the model with its drives, dampers, stops and ground taken away."""
+    """Yield the checks that run the model with its drives, dampers, stops, ground and laws taken away."""
     falling, weightless = _Flight(subject, subject.gravity), _Flight(subject, (0.0, 0.0, 0.0))
     yield attempt("energy is conserved", falling.energy)
     yield attempt("linear momentum is conserved", weightless.momentum, True)
@@ -94,6 +95,7 @@ class _Flight:
         self._subject, self._gravity = subject, gravity
         self._start = Lagrange(subject.links, gravity, *subject.random_state(np.random.default_rng(2)))
         tables = subject.model.to_dict()
+        tables.pop("laws", None)  # no number turns a user's law off, so the model without them is compiled too
         for table in ("ground", "stops"):  # their defaults would return
             tables[table] = tables.get(table, {}) | {"stiffness": None, "damping": None}
         tables |= _slackened({key: tables[key] for key in _SLACK_TABLES if key in tables})
