@@ -37,7 +37,7 @@ def _beside_the_examples(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name)
 def test_an_example_model_runs_and_its_ledger_closes(path):
     summary = symcrab.summary(symcrab.simulate(path))
-    assert summary["duration"] == 10
+    assert summary["duration"] == (0.03 if path.stem == "andrews_squeezer" else 10)
     assert abs(summary["energy_residual"]) < 1e-4
 
 
@@ -66,7 +66,9 @@ def test_a_pages_commands_run(texts):
 
 
 def test_the_reference_names_every_key():
-    reference = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("model-files.md", "loops.md"))
+    reference = "".join(
+        (ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("model-files.md", "loops.md", "laws.md")
+    )
     tables = [each for each in vars(schema).values() if isinstance(each, type) and issubclass(each, Table)]
     assert {
         key for table in tables for key in table.model_fields if not re.search(rf"[`\[.]{key}[`\].]", reference)

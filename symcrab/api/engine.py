@@ -44,6 +44,7 @@ class Engine(ABC):
     x: list[Place]
     inputs: list[Place]
     advice: str  # what to check where a result is not finite
+    stiff_parts = "how fast the links turn"  # what the implicit step can be too long for
     is_constrained: bool  # whether `tidy` moves the state onto constraints
     poll_period: float | None = None  # [s] between changes of the discrete state, if the scenario makes any
 

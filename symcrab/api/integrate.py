@@ -133,7 +133,7 @@ def _blame(engine: Engine, memory: Array) -> str:
             f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
             f"shorten it, or use the method {_sturdy(engine)}"
         )
-    return f"{symptom}. The likely cause is a step ({step:g} s) too long for how fast the links turn; shorten it"
+    return f"{symptom}. The likely cause is a step ({step:g} s) too long for {engine.stiff_parts}; shorten it"
 
 
 def _sturdy(engine: Engine) -> str:

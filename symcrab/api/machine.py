@@ -53,13 +53,17 @@ class Machine(Engine):
         )
         self.links = {node.name: (label, lane) for node, label, lane in joints if lanes.structure.reactions}
         self.x = [*self.coordinates, *self.speeds, *self.targets.values(), *self.filters.values()]
+        self.x += lanes.law_states.values()
         self.inputs = [(f"{field}_constant", lane) for field, lane in self.speeds]
         names, speeds = mechanism.coordinates, list(mechanism.coordinates.u_units)
         others = [f"{name}.target" for name in self.targets] + [f"{name}.filtered" for name in self.filters]
-        self.names = Names(list(names.q_units), speeds, [*names.state_units, *others], speeds)
+        self.names = Names(list(names.q_units), speeds, [*names.state_units, *others, *lanes.law_states], speeds)
         self.is_constrained = bool(lanes.loops)
         if mechanism.document.sequence and settings.drive == "sequence":
             self.poll_period = mechanism.document.sequence.period
+        if mechanism.uses:
+            self.advice += "; and for a law that divides by zero or leaves its domain"
+            self.stiff_parts += ", or for one of the model's own laws"
         self._start = self._at_start()
 
     def vector_slots(self, places: Iterable[Place], quantity: str) -> Slots:
@@ -96,6 +100,8 @@ class Machine(Engine):
             for role in (f"{field}_{each}" for each in ("rest", "target", "command", "departure")):
                 if role in layout:
                     memory[layout.slot(role, lane)] = value
+        for name, place in self.lanes.law_states.items():
+            memory[layout.slot(*place)] = settings.initial.get(name, self.mechanism.law_states[name])
         torques = [settings.torques.get(name, 0.0) for name in self.mechanism.coordinates.u_units]
         memory[self.slots(self.speeds, "constant")] = torques
         if f"{settings.drive}_on" in layout:
@@ -114,6 +120,7 @@ class Machine(Engine):
             raise InputError(
                 f"{self.model.name}: the accelerations at the start are not finite; check for two joints that make "
                 "the same motion with no mass between them, and for sizes or initial values far out of range"
+                + (", and for a law that divides by zero or leaves its domain there" if self.mechanism.uses else "")
             )
         return memory
 

@@ -40,6 +40,7 @@ class Recording(Sampler):
             "u": machine.u,
             "torque": machine.slots(machine.speeds, "torque"),
             "target": machine.slots(self._targets.values()),
+            "states": machine.slots(machine.lanes.law_states.values()),
             "position": machine.vector_slots(machine.points.values(), "at"),
             "contact_force": machine.vector_slots(machine.contacts.values(), "force"),
             "loop_force": machine.vector_slots(machine.loops.values(), "closing_force"),
@@ -81,6 +82,8 @@ class Recording(Sampler):
                 part["target"],
                 _one_unit(names.q_units[each] for each in self._targets),
             )
+        if machine.lanes.law_states:
+            variables["states"] = (("time", "extra_state"), part["states"], {"units": "SI"})
         if machine.loops:
             variables["loop_gap"] = (("time", "loop"), part["loop_gap"], {"units": "m"})
         if machine.couplings:
@@ -125,6 +128,7 @@ class Recording(Sampler):
             "torque_unit": ("speed", names.effort_units.values()),
             "joint": ("joint", self._targets),
             "joint_unit": ("joint", (names.q_units[each] for each in self._targets)),
+            "extra_state": ("extra_state", machine.lanes.law_states),
             "point": ("point", machine.points),
             "contact": ("contact", machine.contacts),
             "loop": ("loop", machine.loops),

@@ -49,6 +49,7 @@ def _print_description(about: dict[str, Any], limbs: dict[str, Any]) -> None:
         "mass": f"{about['mass']:.6g} kg in {len(about['bodies'])} bodies",
         "mobility": f"{about['mobility']} degrees of freedom, {len(about['coordinates'])} coordinates",
         "loops": ", ".join(about["loops"]),
+        "laws": ", ".join(about["laws"]),
         "points": ", ".join(about["points"]),
         "contacts": "all of the points" if about["contacts"] == about["points"] != [] else ", ".join(about["contacts"]),
     }

@@ -48,7 +48,8 @@ print(*(module.__file__ for name, module in sys.modules.items() if name.startswi
 """
     imported = {Path(line) for line in python("-c", script).stdout.splitlines()}
     assert len(imported) > 20
-    assert {path.name for path in imported - set(fingerprint.generator_files())} == {"__init__.py", "errors.py"}
+    unkeyed = {"__init__.py", "errors.py", "limits.py"}  # they can refuse a model, but not change its text
+    assert {path.name for path in imported - set(fingerprint.generator_files())} == unkeyed
 
 
 def test_numbers_do_not_change_the_module_but_structure_does(crab, crab_eq):

@@ -72,7 +72,7 @@ def test_a_pid_follows_its_linear_model_and_its_effort_is_an_actuators(method, e
     run = symcrab.simulate(tuned(CART, "pid", kp=20, ki=30, kd=8, goal=0.5), method=method)
     miss, speed, integral = linear_motion([[0, 1, 0], [-10, -4, 15], [-1, 0, 0]], [-0.5, 0, 0], run).T
     np.testing.assert_allclose(run["q"][:, 0], 0.5 + miss, atol=error)
-    np.testing.assert_allclose(run["law_state"].sel(law_variable="pid.integral"), integral, atol=error)
+    np.testing.assert_allclose(run["states"].sel(extra_state="pid.integral"), integral, atol=error)
     np.testing.assert_allclose(run["torque"][:, 0], -20 * miss - 8 * speed + 30 * integral, atol=30 * error)
     np.testing.assert_allclose(energy(run, "work"), MASS * speed**2 / 2, atol=error)
     assert symcrab.summary(run)["peak_torque"] == pytest.approx(10)
@@ -109,7 +109,7 @@ def test_the_implicit_step_takes_a_stiff_effort_and_a_stiff_state():
     run = symcrab.simulate(tuned(CART, "pid", kp=1e9, kd=1e7, goal=1e-3))
     assert run["q"][-1].item() == pytest.approx(1e-3, rel=1e-9)
     run = symcrab.simulate(tuned(CART, "maxwell", flow=1e9), initial={"cart": 0.3})
-    assert run["law_state"].sel(law_variable="maxwell.creep")[1] == pytest.approx(0.3, rel=1e-9)
+    assert run["states"].sel(extra_state="maxwell.creep")[1] == pytest.approx(0.3, rel=1e-9)
 
 
 def test_the_derivatives_see_a_laws_state_and_parameters():
@@ -159,7 +159,7 @@ def test_a_run_holds_its_law_and_resumes_to_the_bit(method, tmp_path):
     for suffix in (".nc", ".csv"):
         symcrab.save(symcrab.simulate(model, method=method, duration=0.5), tmp_path / f"half{suffix}")
         resumed = symcrab.simulate(tmp_path / f"half{suffix}", resume=True)
-        np.testing.assert_array_equal(resumed["law_state"][-1], whole["law_state"][-1])
+        np.testing.assert_array_equal(resumed["states"][-1], whole["states"][-1])
         np.testing.assert_array_equal(resumed["energy"][-1], whole["energy"][-1])
     assert symcrab.load(whole) == model == symcrab.load(model.to_dict())
 

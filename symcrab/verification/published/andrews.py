@@ -7,15 +7,14 @@ from Hairer and Wanner, Solving Ordinary Differential Equations II.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
-import sympy as sp
 
 from symcrab.api.load import generate, load
 from symcrab.api.simulate import simulate
 from symcrab.model.model import Model
 from symcrab.verification.check import Check, compared
+from symcrab.verification.published.examples import example
 
 # For beta, Theta, gamma, Phi, delta, Omega and epsilon: the angle at the start, and the angle and the rate at 30 ms.
 _START, _END, _END_RATES = np.transpose(
@@ -37,11 +36,7 @@ _END_FORCES = ((199.17533, -29.75531), (23.06654, 31.45271), (22.64249, 11.61741
 
 def squeezer() -> Model:
     """Return the mechanism with its spring."""
-    model = load(Path(__file__).with_name("andrews_squeezer.toml"))
-    stiffness, free_length = sp.symbols("stiffness free_length")
-    length = (model.symbols.position("D") - model.symbols.position("C")).norm()
-    energy = stiffness * (length - free_length) ** 2 / 2
-    return model.with_law("spring", potential=energy, parameters={stiffness: 4530, free_length: 0.07785})
+    return load(example("andrews_squeezer").squeezer())
 
 
 def checks(model: Model | None = None) -> Iterator[Check]:

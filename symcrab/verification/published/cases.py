@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from symcrab.backends.compiler import require_compiler
 from symcrab.errors import BuildError, SymcrabError
 from symcrab.verification.check import Check, failed, skipped
-from symcrab.verification.published import bicycle, disc
+from symcrab.verification.published import andrews, bicycle, disc, four_bars
 
-CASES = {"bicycle": bicycle, "rolling disc": disc}
+CASES = {"bicycle": bicycle, "rolling disc": disc, "Andrews' squeezer": andrews, "double four-bar": four_bars}
 
 
 def published_cases() -> Iterator[Check]:

@@ -8,7 +8,6 @@ tolerance of 1e-13. EXUDYN's finest run ends within 1e-6 m of it.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from symcrab.api.load import load
 from symcrab.api.simulate import simulate
 from symcrab.model.model import Model
 from symcrab.verification.check import Check, compared
+from symcrab.verification.published.examples import example_file
 
 # By the time [s], x and y of the top of the first crank [m].
 _TOP = {
@@ -30,7 +30,7 @@ _ENERGY = 35.835  # [J]: 1.5 kinetic, and 3.5 g
 
 def double_four_bar() -> Model:
     """Return the mechanism."""
-    return load(Path(__file__).with_name("double_four_bar.toml"))
+    return load(example_file("double_four_bar.toml"))
 
 
 def checks(model: Model | None = None) -> Iterator[Check]:
