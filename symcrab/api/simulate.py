@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -88,14 +88,20 @@ def simulate(
     elif scenario is None and isinstance(model, Equations):
         scenario = model.scenario
     loaded = load_any(model) if parameters is None else load_any(model).with_parameters(parameters)
-    if isinstance(loaded, UserModel):
-        scenario, settings = SCENARIO, loaded.settings(scenario, changes)
-    else:
-        scenario, loaded, settings = in_scenario(loaded, scenario, changes)
+    scenario, sampler = prepare(loaded, scenario, changes)
     left_with = None
     if earlier is not None and resume and "energy" in earlier:
         left_with = float(earlier["energy"].values[-1, :2].sum())
-    return _run(_prepared(loaded, settings.model_dump_json(exclude_none=True)), scenario, start, left_with)
+    return run_prepared(sampler, scenario, _warn, start, left_with)
+
+
+def prepare(model: Model | UserModel, scenario: str | None, changes: Mapping[str, Any]) -> tuple[str, Sampler]:
+    """Return the scenario's name, and the sampler of an engine for its settings after `changes`."""
+    if isinstance(model, UserModel):
+        scenario, settings = SCENARIO, model.settings(scenario, changes)
+    else:
+        scenario, model, settings = in_scenario(model, scenario, changes)
+    return scenario, _prepared(model, settings.model_dump_json(exclude_none=True))
 
 
 @lru_cache(maxsize=4)
@@ -106,13 +112,23 @@ def _prepared(model: Model | UserModel, settings: str) -> Sampler:
     return Recording(Machine(model, scenario))
 
 
-def _run(recording: Sampler, scenario: str, start: xr.DataArray | None, left_with: float | None) -> xr.Dataset:
-    """`left_with` is the kinetic and potential energy [J] at the end of the run that this one resumes."""
+def run_prepared(
+    recording: Sampler,
+    scenario: str,
+    warn: Callable[[str], None],
+    start: xr.DataArray | None = None,
+    left_with: float | None = None,
+) -> xr.Dataset:
+    """Run from the scenario's start, or from a saved state, and tell `warn` of each doubt.
+
+    `left_with` is the kinetic and potential energy [J] at the end of the run that this one resumes.
+    """
     engine = recording.engine
     memory = engine.memory()
     clock, initial_energy = Clock(0.0, 0, 0.0), None
     if start is None:
-        _warn(engine, recording.doubts_before())
+        for doubt in recording.doubts_before():
+            warn(f"{engine.name}: {doubt}")
     else:
         clock, initial_energy = _restore(engine, memory, start)
         if left_with is not None:  # other parameters give the same state another energy, which is no error
@@ -136,13 +152,13 @@ def _run(recording: Sampler, scenario: str, start: xr.DataArray | None, left_wit
     if outcome.failure:
         message = f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
         raise DivergenceError(message, outcome.clock.time, run)
-    _warn(engine, recording.doubts_after(memory, run))
+    for doubt in recording.doubts_after(memory, run):
+        warn(f"{engine.name}: {doubt}")
     return run
 
 
-def _warn(engine: Engine, messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(f"{engine.name}: {message}", SymcrabWarning, stacklevel=4)
+def _warn(message: str) -> None:
+    warnings.warn(message, SymcrabWarning, stacklevel=4)
 
 
 def _saved(engine: Engine, memory: Array, clock: Clock, initial_energy: float) -> Variable:

@@ -117,7 +117,7 @@ def test_the_derivatives_see_a_laws_state_and_parameters():
     eq = symcrab.generate(model)
     assert eq.states == ["cart", "cart.rate", "pid.integral", "maxwell.creep"]
     assert eq.source == symcrab.generate(CART).source
-    rest = eq.equilibrium(tau=[6.0])
+    rest = eq.equilibrium(inputs=[6.0])
     np.testing.assert_allclose(rest, [0.5, 0, -0.2, 0.5], atol=1e-12)
     np.testing.assert_allclose(eq.linearize(rest).A, [[0, 1, 0, 0], [-10, -4, 15, 0], [-1, 0, 0, 0], [1, 0, 0, -1]])
     slopes = eq.parameter_jacobian(0.0, [0.1, 0.2, 0.3, 0.4], ["laws.pid.ki", "laws.pid.goal", "laws.*.k"])

@@ -166,5 +166,5 @@ def test_info_lists_a_law_and_its_parameters(tmp_path):
     ],
 )
 def test_an_example_runs(script, printed, capsys):
-    runpy.run_path(Path(__file__).parents[2] / "examples" / script)
+    runpy.run_path(Path(__file__).parents[2] / "examples" / script, run_name="__main__")
     assert printed in capsys.readouterr().out
