@@ -12,7 +12,7 @@ from symcrab.cli.output import JsonFlag, print_json, print_table, reporting
 
 
 def plot(
-    run: Annotated[Path, typer.Argument(help="A saved run, .nc or .csv.")],
+    run: Annotated[Path, typer.Argument(help="A saved run or sweep, .nc or .csv.")],
     out: Annotated[
         Path | None,
         typer.Option(
@@ -25,12 +25,12 @@ def plot(
             "--panel",
             metavar="NAME",
             help="Draw only this; may be repeated: chronogram, forces, heights, position, torques, energy, "
-            "coordinates or paths.",
+            "coordinates or paths. For a sweep, a figure such as distance or mean_load.L1.",
         ),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draw a saved run, as a figure or an animation."""
+    """Draw a saved run, as a figure or an animation; or a sweep."""
     with reporting(as_json):
         out = out or run.parent / f"{run.stem}.png"
         symcrab.plot(str(run), out, panels=panels or None)

@@ -1,19 +1,23 @@
-"""`symcrab.plot`: a run as a figure or an animation."""
+"""`symcrab.plot`: a run as a figure or an animation, or a sweep as a figure."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
 from symcrab.errors import InputError
 from symcrab.formats.files import check_destination, written_aside
+from symcrab.formats.results import RUN_SUFFIXES, is_run, is_sweep, open_run
 from symcrab.views.animation import write_gif
 from symcrab.views.overview import overview
 from symcrab.views.runs import drawable_run
 from symcrab.views.scene import Scene
+from symcrab.views.sweeps import sweep_figure
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,19 +31,28 @@ def plot(
     *,
     panels: str | Iterable[str] | None = None,
 ) -> Figure:
-    """Draw a run, or the run in a file, and return the figure.
+    """Draw a run or a sweep, or the one in a file, and return the figure.
 
     Args:
         out: Save the figure as `.png`, `.svg` or `.pdf`; or, as `.gif`, an animation of the mechanism.
         panels: Some of "chronogram", "forces", "heights", "position", "torques", "energy", "coordinates",
             "speeds", "inputs", "outputs" and "paths". By default, all that suit the run.
+            For a sweep, figures such as "distance" and "mean_load.L1".
     """
     path = None if out is None else check_destination(out, _SUFFIXES)
     animated = path is not None and path.suffix.lower() == ".gif"
     if animated and panels is not None:
         raise InputError(f"{path}: an animation has no panels; leave them out, or save as .png, .svg or .pdf")
-    data = drawable_run(run)
-    figure = overview(data, panels)
+    with ExitStack() as files:
+        if isinstance(run, str | os.PathLike) and Path(run).suffix.lower() in RUN_SUFFIXES:
+            run = files.enter_context(open_run(run))  # a sweep's trajectories need not fit in memory
+        if is_run(run) and is_sweep(run):
+            if animated:
+                raise InputError(f"{path}: an animation is of one run, and this is a sweep; save as .png, .svg or .pdf")
+            figure = sweep_figure(run, panels)
+        else:
+            data = drawable_run(run).compute()
+            figure = overview(data, panels)
     if path and animated:
         write_gif(Scene(data), path)
     elif path:
