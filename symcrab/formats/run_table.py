@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
 from symcrab.errors import InputError
-from symcrab.formats.headers import unit_named
+from symcrab.formats.headers import is_unit, unit_named
 from symcrab.formats.records import decimal_mark_of, parsed_number
 from symcrab.formats.sheets import Cell, Row, Sheet, read_sheets
 
 _SEARCHED_ROWS = 20
 _WITH_UNIT = re.compile(r"(.+?) ?[(\[]([^\[\]]+?)[)\]]")
+_COMMENT = re.compile("#( |$)")  # not #N/A or #1
 _IGNORED = re.compile(r"|#|unnamed: \d+|index|row|run|id|name|label|(note|comment|remark)s?", re.IGNORECASE)
 
 
@@ -55,7 +56,7 @@ def read_run_table(
 
     sheet, at = max(candidates, key=merit)
     header, *rows = sheet.rows[at:]
-    rows = [row for row in rows if row.cells != header.cells and not str(row.cells[0]).startswith("#")]
+    rows = [row for row in rows if row.cells != header.cells and not _COMMENT.match(str(row.cells[0]))]
     named = {}
     for position, cell in enumerate(header.cells):
         name, unit = name_and_unit(str(cell), known)
@@ -63,6 +64,8 @@ def read_run_table(
             named[position] = (name, unit)
         elif not is_ignored(str(cell)):
             raise InputError(f"{sheet.place} {header.line}: {remedy(str(cell))}")
+    if rows and (units := _units_in(rows[0], named)):
+        named, rows = {at: (name, units.get(at, unit)) for at, (name, unit) in named.items()}, rows[1:]
     if not rows or not named:
         raise InputError(f"{sheet.place} {header.line}: needs names to vary, and under them a row for each run")
     for row in rows:
@@ -75,6 +78,12 @@ def read_run_table(
         values = [_value(cell, unit, mark, place) for cell, place in zip(cells[position], places, strict=True)]
         columns.append(Column(name, values, places))
     return columns
+
+
+def _units_in(row: Row, positions: Collection[int]) -> dict[int, str]:
+    """Return the unit of each column that has one, if the row holds nothing but units."""
+    cells = {at: cell for at, cell in enumerate(row.cells) if at in positions and cell not in ("", "-", "[-]", "(-)")}
+    return {at: unit_named(str(cell)) for at, cell in cells.items()} if all(map(is_unit, cells.values())) else {}
 
 
 def _refuse_strays(sheet: Sheet, header: Row, row: Row) -> None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import symcrab
 from symcrab.api.sweeping.design import design_of
-from symcrab.api.sweeping.names import Names
+from symcrab.api.sweeping.names import Names, Varied
 
 FRICTION, MERUS = "ground.friction", "legs.*.merus.length"
 
@@ -44,6 +44,11 @@ def values(crab):
 )
 def test_values_are_read_in_si_units(values, name, given, expected):
     assert values({name: given}) == {name: expected}
+
+
+def test_no_varied_name_can_take_one_of_the_results_own(walk):
+    own = {*walk.variables, *walk.dims} - {"final_state", "state"}
+    assert {name for name in own if Varied("parameters", name, frozenset()).label == name} == set()
 
 
 def test_a_latin_hypercube_has_one_run_in_each_slice_of_each_range(values):
@@ -104,6 +109,7 @@ TABLE = {FRICTION: [0.25, 0.5], MERUS: [0.0445, 0.05]}
     ("text", "encoding"),
     [
         (f"{FRICTION},{MERUS}\n0.25,0.0445\n0.5,5e-2\n", "utf-8"),
+        (f"{FRICTION},{MERUS}\n-,mm\n0.25,44.5\n0.5,50\n", "utf-8"),
         (f"My runs;\r\n\r\nGround.Friction;{MERUS} (mm)\r\n0,25;44,5\r\n;\r\n0,5;50\r\n", "utf-8-sig"),
         (f"{FRICTION}\t{MERUS} [cm]\tnotes\n.25\t44.5 mm\tcôté\n0.5\t5\n", "utf-16"),
         (f',{FRICTION}, {MERUS},\n0,"0.25", 44.5mm,\n# 1,9,9\n1,0.5,0.05,\n', "cp1252"),
@@ -135,6 +141,7 @@ def test_a_workbook_and_a_data_frame_are_tables(crab, values):
         (f"{FRICTION},{MERUS}\n0,2,0,04\n", "line 2: '0' stands under no header"),
         (f"{FRICTION};{MERUS}\n1;2 kg\n", "line 2, column .*wrong kind"),
         (f"{FRICTION};{MERUS}\n1;1,250\n", "decimals or thousands"),
+        (f"{FRICTION}\n1\n#N/A\n", "line 3, column .*cannot read '#N/A'"),
         (f"{FRICTION},{FRICTION}\n1,2\n", "vary it once"),
     ],
 )

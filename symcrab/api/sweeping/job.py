@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import symcrab
 from symcrab.api.batch import Batch, Result, Variation
 from symcrab.backends.fingerprint import structure_key
 from symcrab.formats.chunks import TEXTS, Chunk, Layout
@@ -48,7 +48,8 @@ class Job(NamedTuple):
 
 def release() -> str:
     """Return what tells this symcrab from one that may compute other numbers."""
-    return f"{symcrab.__version__} (generator {structure_key(None)[:8]})"
+    version = sys.modules["symcrab"].__version__  # the package names every layer, so none below imports it
+    return f"{version} (generator {structure_key(None)[:8]})"
 
 
 @lru_cache(maxsize=2)
