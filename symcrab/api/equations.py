@@ -190,7 +190,7 @@ class Equations:
         count = len(self._engine.inputs)
         if inputs is None:
             return np.zeros(count)
-        return checked("inputs", np.atleast_1d(inputs) if count == 1 and np.isscalar(inputs) else inputs, count)
+        return checked("inputs", [inputs] if count == 1 and isinstance(inputs, float | int) else inputs, count)
 
     def _operating_point(self, name: str, x: ArrayLike | None, inputs: ArrayLike | None, t: ArrayLike) -> list[Array]:
         """Return `t`, `x` and `inputs`, checked and with the same leading axes."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from symcrab.runtime.loops import Function, ProgramStepper, Recorder, RungeKutta
 # No mechanism has a speed like this [m/s or rad/s], so a run that reaches it has diverged.
 SPEED_BOUND = 1e8
 _NUDGE = 1e-9  # of a state, for finite differences
+_STEPS_WATCHED, _MOST_STEPS = 10_000, 10**6  # of SciPy's; the second takes minutes
 _STRAY = 10  # times the tolerance
 _SLACK = 1e-6  # of a step, for a duration that is a whole number of them but for rounding
 
@@ -49,8 +50,13 @@ class Outcome:
     failure: str | None
 
 
-def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots) -> Outcome:
-    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`."""
+def integrate(
+    engine: Engine, memory: Array, clock: Clock, recorded: Slots, warn: Callable[[str], None] | None = None
+) -> Outcome:
+    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`.
+
+    `warn` is told at once if a solver of SciPy's all but stalls.
+    """
     settings = engine.settings
     fixed_step = settings.method in ("implicit", "rk4")
     clock = clock.at_step(settings.step if fixed_step else settings.sample)
@@ -80,7 +86,7 @@ def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots) -> O
     if fixed_step:
         clock, failure = _fixed_steps(engine, memory, recorder, clock, steps, rest, every)
     else:
-        clock, failure = _scipy_steps(engine, memory, recorder, clock, steps, rest)
+        clock, failure = _scipy_steps(engine, memory, recorder, clock, steps, rest, warn)
     return Outcome(rows[: recorder.filled], clock, failure)
 
 
@@ -132,7 +138,7 @@ def _blame(engine: Engine, memory: Array) -> str:
         return (
             f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
             f"shorten it, or use the method {_sturdy(engine)}"
-        )
+        ) + ("" if "step" in engine.programs else f". Also {engine.advice}")
     return f"{symptom}. The likely cause is a step ({step:g} s) too long for {engine.stiff_parts}; shorten it"
 
 
@@ -141,12 +147,25 @@ def _sturdy(engine: Engine) -> str:
     return '"implicit"' if "step" in engine.programs else '"Radau"'
 
 
+def _stalled(engine: Engine, time: float, pace: float) -> str:
+    return (
+        f"{engine.name}: at {time:.6g} s, {engine.settings.method} is down to steps of {pace:.1e} s, and may take very "
+        f"long. Smooth any jump, such as a sign by tanh; or use a fixed step, or {_sturdy(engine)} if it is stiff"
+    )
+
+
 class _NotFinite(Exception):
     pass
 
 
 def _scipy_steps(
-    engine: Engine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float
+    engine: Engine,
+    memory: Array,
+    recorder: Recorder,
+    clock: Clock,
+    steps: int,
+    rest: float,
+    warn: Callable[[str], None] | None,
 ) -> tuple[Clock, str | None]:
     import scipy.integrate
 
@@ -188,7 +207,7 @@ def _scipy_steps(
         method, tolerance = getattr(scipy.integrate, str(settings.method)), settings.tolerance
         return method(rhs, time, memory[states], until, rtol=tolerance, atol=tolerance, **stiff)
 
-    time, sampled = clock.time, 0
+    time, sampled, taken, watched_from = clock.time, 0, 0, clock.time
     try:
         for until in _smooth_stretches(engine, time, end.time):
             solver = started(time, until)
@@ -197,6 +216,11 @@ def _scipy_steps(
                 if solver.status == "failed":
                     return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"
                 time, due = solver.t, int(np.searchsorted(times, solver.t, side="right"))
+                if not (taken := (taken + 1) % _STEPS_WATCHED):
+                    pace, watched_from = (time - watched_from) / _STEPS_WATCHED, time
+                    if warn and end.time - time > _MOST_STEPS * pace:
+                        warn(_stalled(engine, time, pace))
+                        warn = None
                 if due > sampled:
                     between = solver.dense_output()
                     for each in times[sampled:due]:
@@ -211,5 +235,5 @@ def _scipy_steps(
                 if engine.is_constrained and solver.status == "running" and has_strayed(solver.y):
                     solver = started(time, until)
     except _NotFinite:
-        return Clock(time, 0, clock.step), f"the state grew without bound. {advice}"
+        return Clock(time, 0, clock.step), f"the state grew without bound, or its rate is not finite. {advice}"
     return end, None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symcrab.api.equations import Equations
-from symcrab.api.user.reading import is_from_sympy, read_user_model
+from symcrab.api.user.reading import is_from_sympy, read_user_model, refuse_wrappers
 from symcrab.errors import InputError
 from symcrab.formats.model_file import model_from_tables, read_model
 from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
@@ -74,6 +74,7 @@ def load_any(source: Source) -> Model | UserModel:
         return read_model(source)
     if isinstance(source, Model):
         return source
+    refuse_wrappers(source)
     raise InputError(f"expected a model, its name or its path, not {reprlib.repr(source)}")
 
 
@@ -110,6 +111,7 @@ def generate(
         )
     for key, value in (only_for_sympy | {"initial": initial, "name": name}).items():
         if value is not None:
+            refuse_wrappers(model)
             raise InputError(f"`{key}` is for a KanesMethod, LagrangesMethod or System, not {reprlib.repr(model)}")
     if scenario is None and isinstance(model, Equations):
         scenario = model.scenario

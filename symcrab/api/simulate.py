@@ -14,7 +14,7 @@ import numpy as np
 from symcrab.api.engine import Engine
 from symcrab.api.equations import Equations
 from symcrab.api.integrate import Clock, integrate
-from symcrab.api.load import Source, as_run, load_any
+from symcrab.api.load import Source, as_run, is_of_user, load_any
 from symcrab.api.machine import Machine
 from symcrab.api.recording import Recording
 from symcrab.api.sampler import BOOKKEEPING, Sampler, Variable, reaches
@@ -83,6 +83,8 @@ def simulate(
             scenario, stored = str(earlier.attrs.get("scenario")), stored_tables(earlier, "settings")
             if isinstance(initial, Mapping):
                 changes["initial"] = {**stored.get("initial", {}), **initial}
+            if is_of_user(earlier) and step is not None:  # as for the equations themselves, it chooses the method
+                stored.pop("method", None)
             changes = stored | changes
             start = earlier["final_state"] if resume else None if initial else earlier.get("initial_state")
     elif scenario is None and isinstance(model, Equations):
@@ -137,7 +139,7 @@ def run_prepared(
     states = {} if start is None else {"initial_state": _saved(engine, memory, clock, initial_energy or 0.0)}
 
     started = time.perf_counter()
-    outcome = integrate(engine, memory, clock, recording.slots)
+    outcome = integrate(engine, memory, clock, recording.slots, warn)
     wall_time = time.perf_counter() - started
 
     if initial_energy is None:

@@ -64,6 +64,12 @@ class UserStructure:
     formulas: Formulas
 
     @property
+    def angles(self) -> list[int]:
+        """The coordinates that some sine, cosine or tangent depends on."""
+        turned = self.formulas.inputs_of(line[1] for line in self.formulas.lines if line[0] in ("sin", "cos", "tan"))
+        return [n for n in range(self.sizes.coordinates) if 1 + n in turned]  # the time comes first
+
+    @property
     def blocks(self) -> dict[str, Sequence[int]]:
         """The lines that give each block of results."""
         return split(self.formulas.results, self.sizes.results)
@@ -75,7 +81,13 @@ class UserStructure:
 
     def out_of_order(self) -> str | None:
         """Return a block that reads what is computed only after it."""
-        return next((block for block, late in MAY_READ.items() if self.reads(block) & {*_LATE} - {*late}), None)
+        needs = MAY_READ | ({"state_rates": MAY_READ["constraints"]} if self.states_steer else {})
+        return next((block for block, late in needs.items() if self.reads(block) & {*_LATE} - {*late}), None)
+
+    @property
+    def states_steer(self) -> bool:
+        """Whether a further state is in a constraint or a kinematic equation, so that their rates need its rate."""
+        return any("states" in self.reads(block) for block in ("kinematic", "drift", "constraints"))
 
 
 def split(items: Sequence[_Item], counts: Mapping[str, int]) -> dict[str, Sequence[_Item]]:

@@ -132,7 +132,9 @@ class Capture:
             return (
                 set(part.variables) == {self._time} and isinstance(part.expr, AppliedUndef) and self._is_leaf(part.expr)
             )
-        return bool(part.is_Symbol or (isinstance(part, AppliedUndef) and part.args == (self._time,)))
+        return bool(
+            isinstance(part, sp.Symbol | sp.Indexed) or (isinstance(part, AppliedUndef) and part.args == (self._time,))
+        )
 
     def _task(self, part: Any) -> _Task:
         if self._is_leaf(part):
@@ -142,6 +144,8 @@ class Capture:
                 self.leaves.append(part)
             return self._write("input", self.leaves.index(part))
         if part.is_Atom:
+            if not (part.is_number or part is sp.nan):
+                raise InputError(f"{self._place} holds {_shown(part)}, which is no number or symbol; write plain SI")
             if not (part.is_number and part.is_extended_real and math.isfinite(float(part))):
                 raise InputError(
                     f"{self._place} holds {part}, which is no finite real number; check for a division by 0"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import sympy as sp
 
-from symcrab.program.functions import IfPositive, Larger, Magnitude, Nearest, Smaller
+from symcrab.program.functions import LIBRARY, IfPositive, Larger, Magnitude, Nearest, Smaller
 
 Slopes = Mapping[sp.Symbol, sp.Expr]  # a symbol that is missing does not change
 Rule = Callable[[Slopes], sp.Expr]
@@ -26,7 +26,13 @@ def rule_of(value: sp.Expr, keep: Keep) -> Rule:
         test, positive, otherwise = branches
         return _choice(keep(test), rule_of(positive, keep), rule_of(otherwise, keep))
     terms = [(_kept(partial, keep), rule_of(part, keep)) for partial, part in _partials(value)]
-    return lambda slopes: sp.Add(*[partial * slope for partial, rule in terms if (slope := rule(slopes)) != 0])
+    times = _at_a_cusp if (value.is_Pow and 0 < value.exp < 1) or value.func is LIBRARY["pow"] else sp.Mul
+    return lambda slopes: sp.Add(*[times(partial, slope) for partial, rule in terms if (slope := rule(slopes)) != 0])
+
+
+def _at_a_cusp(partial: sp.Expr, slope: sp.Expr) -> sp.Expr:
+    """A root's slope is infinite at zero, but a norm's argument stands still there. So drag has a slope at rest."""
+    return partial * slope if slope.is_Number else IfPositive(Magnitude(slope), partial * slope, slope)
 
 
 def _branches(value: sp.Expr) -> tuple[sp.Expr, ...]:

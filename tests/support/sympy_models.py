@@ -75,3 +75,17 @@ def double_four_bar():
     heights = sum(body.masscenter.pos_from(origin).dot(ground.y) for body in system.bodies)
     energy = me.kinetic_energy(ground, *system.bodies) + 9.81 * heights
     return SimpleNamespace(**locals(), top=ends[0].pos_from(origin))
+
+
+def particle(load, on_speeds=None, on_pose=None, mass=1):
+    """A particle at (x, y) with the speeds (u, v). Any constraints make y and v dependent."""
+    (x, y, u, v), ground, point = me.dynamicsymbols("x y u v"), me.ReferenceFrame("N"), me.Point("P")
+    point.set_vel(ground, u * ground.x + v * ground.y)
+    given = {"q_ind": [x, y], "u_ind": [u, v], "kd_eqs": [x.diff() - u, y.diff() - v]}
+    if on_speeds is not None:
+        given |= {"u_ind": [u], "u_dependent": [v], "velocity_constraints": [on_speeds]}
+    if on_pose is not None:
+        given |= {"q_ind": [x], "q_dependent": [y], "configuration_constraints": [on_pose]}
+    kane = me.KanesMethod(ground, **given)
+    kane.kanes_equations([me.Particle("P", point, mass)], [(point, load[0] * ground.x + load[1] * ground.y)])
+    return kane

@@ -30,11 +30,7 @@ class Derivatives(ABC):
         engine = self.engine
         slots = {name: engine.slots(places) for name, places in self._driven.items()}
         call = Call.of(engine.programs[program], engine.numbers(), slots, engine.slots(results), engine.advice)
-        return lambda t, x, inputs: call(t, x, self._held + inputs)
-
-    def rates(self, t: ArrayLike, x: ArrayLike, inputs: Array) -> Array:
-        """Return `rhs`."""
-        return self._rates(t, x, inputs)
+        return (lambda t, x, inputs: call(t, x, self._held + inputs)) if self._held.any() else call
 
     def state_jacobian(self, t: ArrayLike, x: ArrayLike, inputs: Array | float = 0.0) -> Array:
         """Return the derivative of `rates` by `x`."""
@@ -53,7 +49,7 @@ class Derivatives(ABC):
         """Return the derivative of `rhs` by each parameter."""
 
     @abstractmethod
-    def chart(self, t: Array, x: Array) -> Chart:
+    def chart(self, t: Array, x: Array, inputs: Array) -> Chart:
         """Return independent coordinates about one state."""
 
     @property
@@ -62,7 +58,8 @@ class Derivatives(ABC):
         """The slopes of the rates of `x`, along `x` and the inputs."""
 
     @cached_property
-    def _rates(self) -> Callable[[ArrayLike, ArrayLike, Array], Array]:
+    def rates(self) -> Callable[[ArrayLike, ArrayLike, Array], Array]:
+        """`rhs`, as a function of `t`, `x` and `inputs`."""
         return self.driven("rhs", suffixed(self.engine.x, "rate"))
 
     @cached_property

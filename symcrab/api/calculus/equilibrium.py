@@ -19,6 +19,7 @@ _FIRST_GIVE, _LAST_GIVE = 1e-6, 1e3  # [s^2]: how far a sag moves a coordinate, 
 _NEUTRAL = 1e-11
 # A rate counts as zero if moving each coordinate by this much of its size, or of one unit, could account for it.
 _TOLERANCE = 1e-12
+_FOLLOWING = 1e-8  # for a rate that the others determine, which has the rounding of the loads that constraints bear
 _ROUNDING = 4 * np.finfo(float).eps
 
 
@@ -67,18 +68,19 @@ class _Search:
         return shares
 
     def _is_at_rest(self, x: Array) -> bool:
-        return bool(self._unrest(x).max() <= _TOLERANCE)
+        independent = self._derivatives.chart(self._t, x, self._inputs).projection.any(axis=0)
+        return bool((self._unrest(x) <= np.where(independent, _TOLERANCE, _FOLLOWING)).all())
 
     def _unknowns(self, x: Array) -> tuple[Array, Array]:
         """Return the chart's basis and projection, less the speeds."""
-        chart = self._derivatives.chart(self._t, x)
+        chart = self._derivatives.chart(self._t, x, self._inputs)
         still = ~chart.basis[self._speeds].any(axis=0)
         return chart.basis[:, still], chart.projection[still]
 
     def _restored(self, x: Array) -> Array:
         """Return the state moved onto the constraints."""
         for _ in range(_MAX_RESTORINGS):
-            offset = self._derivatives.chart(self._t, x).offset
+            offset = self._derivatives.chart(self._t, x, self._inputs).offset
             if _is_rounding(offset, x):
                 return x
             x = x + offset

@@ -32,7 +32,7 @@ class Linearization:
 def linearize(derivatives: Derivatives, t: Array, x: Array, inputs: Array) -> Linearization:
     """Linearize at each operating point of a batch."""
     states, batch = derivatives.engine.names.states, x.shape[:-1]
-    charts = [derivatives.chart(t[index], x[index]) for index in np.ndindex(batch)]
+    charts = [derivatives.chart(t[index], x[index], inputs[index]) for index in np.ndindex(batch)]
     if not charts:
         raise InputError("the batch is empty; pass at least one state")
     if flaw := next((chart.flaw for chart in charts if chart.flaw), None):

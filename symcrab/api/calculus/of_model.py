@@ -39,7 +39,7 @@ class ModelDerivatives(Derivatives):
     def parameter_jacobian(self, t: ArrayLike, x: ArrayLike, parameters: Sequence[str]) -> Array:
         return self._sensitivity.jacobian(t, x, parameters)
 
-    def chart(self, t: Array, x: Array) -> Chart:
+    def chart(self, t: Array, x: Array, inputs: Array) -> Chart:
         return chart_at(self.machine, self.machine.names.states, x)
 
     @cached_property

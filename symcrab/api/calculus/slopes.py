@@ -47,7 +47,10 @@ class Slopes:
         module, counts = compiled.module, machine.counts
         self.fields: Mapping[str, Sequence[str]] = module.FIELDS
         self.layout = layout = Layout(module.FIELDS, counts)
-        self.results, self._advice = results, machine.advice
+        self.results, self._advice = (
+            results,
+            f"a slope may be infinite there, as a root's is at zero. Or {machine.advice}",
+        )
         self.programs = {
             name: Program(module.PROGRAMS[name], layout.groups, sum(counts[group] * n for group, n in each.items()))
             for name, each in module.OPERATIONS.items()

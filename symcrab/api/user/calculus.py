@@ -28,9 +28,7 @@ class UserDerivatives(Derivatives):
         super().__init__(machine)
         self._machine = machine
         self._by_parameters: tuple[list[str], Matrix] | None = None
-        formulas = machine.model.structure.formulas
-        turned = formulas.inputs_of(line[1] for line in formulas.lines if line[0] in ("sin", "cos", "tan"))
-        self.angles = [n for n in range(len(machine.q)) if 1 + n in turned]  # the time comes first
+        self.angles = machine.model.structure.angles
 
     def of_accelerations(self, q: ArrayLike, u: ArrayLike, tau: ArrayLike) -> tuple[Array, Array, Array]:
         sizes = self._machine.sizes
@@ -49,14 +47,14 @@ class UserDerivatives(Derivatives):
             self._by_parameters = latest = names, slopes.matrix({"t": TIME, "x": machine.x}, slopes.along(seeds))
         return latest[1](t, x).copy()
 
-    def chart(self, t: Array, x: Array) -> Chart:
+    def chart(self, t: Array, x: Array, inputs: Array) -> Chart:
         machine, whole = self._machine, np.eye(len(x))
         if not machine.is_constrained:
             return Chart(list(machine.names.states), whole, whole, np.zeros(len(x)))
         closed = Assembly.of(
-            lambda each: machine.constraints_at(each, float(t)), x, machine.is_dependent, np.zeros(len(x), bool)
+            lambda each: machine.constraints_at(each, float(t), inputs), x, machine.is_dependent, np.zeros(len(x), bool)
         ).x
-        on_pose, on_speeds = np.split(self._of_errors(t, closed), [machine.sizes.holonomic])
+        on_pose, on_speeds = np.split(self._of_errors(t, closed, self._held + inputs), [machine.sizes.holonomic])
         q, u = np.split(np.arange(len(machine.q) + len(machine.u)), [len(machine.q)])
         free, within = tangents([(on_pose, self._dependent(on_pose, q)), (on_speeds, self._dependent(on_speeds, u))])
         flaw = None
@@ -103,7 +101,7 @@ class UserDerivatives(Derivatives):
     @cached_property
     def _of_errors(self) -> Matrix:
         slopes, x = self._slopes(self._machine.errors), self._machine.x
-        return slopes.matrix({"t": TIME, "x": x}, slopes.along(singly(x)))
+        return slopes.matrix(self._driven, slopes.along(singly(x)))
 
     @cached_property
     def _of_accelerations(self) -> Matrix:

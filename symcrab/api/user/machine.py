@@ -16,7 +16,7 @@ from symcrab.model.schema import Scenario
 from symcrab.model.structure import HUB
 from symcrab.model.user_model import UserModel
 
-_SAMPLES, _SPREAD = 8, 0.3  # of poses about the initial one, in the coordinates' own units
+_SAMPLES, _SPREAD = 6, 0.3  # of poses about the initial one, in the coordinates' own units
 _GIVE = 1e-6  # of the stiffest speed's compliance
 _ROUNDING = 1e-24  # of the largest constraint's square: a smaller one is zero but for rounding
 
@@ -27,12 +27,12 @@ def numbered(label: str, quantity: str, count: int) -> list[Place]:
 
 
 class UserMachine(Engine):
-    """The initial state is assembled only when it is asked for, since other calls can do without it."""
+    """A start that cannot be assembled is refused only when it is asked for, since other calls can do without it."""
 
     advice = (
-        "check for a pose in which the angles lock, as Euler's do, or in which some motion has no mass; for a root, "
-        "a logarithm or a division in a load; and for a symbolic solve of your own, or in a velocity constraint that "
-        'has the rate of a coordinate, for which make the KanesMethod with kd_eqs_solver="CRAMER"'
+        "check for a root, a logarithm or a division in a load; for a pose in which some motion has no mass, or the "
+        "angles lock, as Euler's do; and for a symbolic solve of your own, or in a velocity constraint that has the "
+        'rate of a coordinate, for which make the KanesMethod with kd_eqs_solver="CRAMER"'
     )
 
     def __init__(self, model: UserModel, settings: Scenario, force: bool = False) -> None:
@@ -88,9 +88,9 @@ class UserMachine(Engine):
         speeds = range(self.sizes.speeds)
         return np.array([self.slots((f"mass{max(i, j)}_column{min(i, j)}_entry", 0) for j in speeds) for i in speeds])
 
-    def constraints_at(self, x: Array, time: float = 0.0) -> Constraints:
-        """Return the constraints' errors and slopes at a state."""
-        memory = self._matrices_at(x, time)
+    def constraints_at(self, x: Array, time: float = 0.0, inputs: Array | float = 0.0) -> Constraints:
+        """Return the constraints' errors and slopes at a state, with some inputs added."""
+        memory = self._matrices_at(x, time, inputs)
         errors = np.split(memory[self.slots(self.errors)], [self.sizes.holonomic])
         return Constraints(errors[0], memory[self._slope_slots[0]], errors[1], memory[self._slope_slots[1]])
 
@@ -99,6 +99,10 @@ class UserMachine(Engine):
         sizes = self.sizes
         by_coordinate = self._grid("holonomic", "by_coordinate", sizes.holonomic, sizes.coordinates)
         return by_coordinate, self._grid("constraint", "by_speed", sizes.constraints, sizes.speeds)
+
+    @cached_property
+    def _given_slots(self) -> tuple[Slots, Slots]:
+        return self.slots(self.x), self.slots(self.inputs)
 
     def _set(self, places: Iterable[Place], values: Iterable[float]) -> None:
         for (field, _), value in zip(places, values, strict=True):
@@ -109,32 +113,41 @@ class UserMachine(Engine):
         places = [(f"{label}{row}_{quantity}{column}", 0) for row in range(rows) for column in range(columns)]
         return self.slots(places).reshape(rows, columns)
 
-    def _matrices_at(self, x: Array, time: float = 0.0) -> Array:
-        memory = self.numbers()
-        memory[self.slots(self.x)], memory[self.clock] = x, time
+    def _matrices_at(self, x: Array, time: float = 0.0, inputs: Array | float = 0.0) -> Array:
+        memory, (states, driven) = self.numbers(), self._given_slots
+        memory[states], memory[self.clock] = x, time
+        memory[driven] += inputs
         self.programs["matrices"](memory)
         return memory
 
     def _weigh_constraints(self) -> None:
-        """Scale each constraint by how far it typically yields. One pose would not do, since it may be singular."""
-        x, sizes = self._numbers[self.slots(self.x)], self.sizes
-        offsets = np.random.default_rng(0).normal(size=(_SAMPLES, len(x)))
-        # Short offsets serve a small mechanism, and one whose formulas hold only near the pose.
-        spreads = _SPREAD * np.geomspace(1e-5, 1, _SAMPLES)[:, None]
-        samples = np.array([self._matrices_at(each) for each in x + spreads * offsets])
+        """Scale each constraint by how far it typically yields. One pose would not do, since it may be singular.
+
+        So the angles are varied. Lengths have no known scale, and are varied only for what is zero without that.
+        """
+        sizes = self.sizes
+        try:
+            x = self.assembled.x
+        except InputError:  # it is raised again if the start is asked for
+            x = self._numbers[self.slots(self.x)]
+        offsets = _SPREAD * np.random.default_rng(0).normal(size=(_SAMPLES, len(x)))
+        offsets[0] = 0.0  # for formulas that hold only near the pose
+        turning = np.isin(np.arange(len(x)), self.model.structure.angles)
+        samples = np.array([self._matrices_at(each) for each in x + np.vstack([offsets * turning, offsets])])
 
         def typical(values: Array) -> Array:
-            return np.asarray(np.ma.masked_invalid(values).mean(axis=0).filled(0.0))
+            near, far = (np.ma.masked_invalid(each).mean(axis=0).filled(0.0) for each in np.split(values, 2))
+            return np.asarray(np.where(np.abs(near) > _ROUNDING * np.abs(far), near, far))
 
         masses = np.abs(typical(samples[:, self.mass_slots.diagonal()]))
         positive = masses[masses > _ROUNDING * masses.max()]
         masses[masses <= _ROUNDING * masses.max()] = np.median(positive) if len(positive) else 1.0
         by_coordinate, by_speed = (samples[:, slots] for slots in self._slope_slots)
-        compliances = {"constraint": typical(by_speed**2) @ (1 / masses)}
+        compliances = {"constraint": typical(by_speed**2 @ (1 / masses))}
         if sizes.holonomic:
             along = by_coordinate @ samples[:, self._grid("q", "per_speed", sizes.coordinates, sizes.speeds)]
             self._set([("world_give", 0)], [give := _GIVE / masses.max()])
-            compliances["holonomic"] = typical(along**2) @ (1 / masses) + give * typical(by_coordinate**2).sum(axis=1)
+            compliances["holonomic"] = typical(along**2 @ (1 / masses) + give * (by_coordinate**2).sum(axis=2))
         for label, values in compliances.items():
             weights = np.where(values > _ROUNDING * values.max(initial=0.0), values, np.inf) ** -0.5
             self._set(numbered(label, "weight", len(weights)), weights)

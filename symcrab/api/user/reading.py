@@ -33,6 +33,15 @@ def is_from_sympy(source: object) -> bool:
     return isinstance(source, kinds)
 
 
+def refuse_wrappers(source: object) -> None:
+    """Point from PyDy's System, or from a JointsMethod, to the object in it."""
+    for package, kind, member in (("pydy", "System", "eom_method"), ("sympy", "JointsMethod", "method")):
+        if any(each.__name__ == kind and each.__module__.startswith(package) for each in type(source).__mro__):
+            raise InputError(
+                f"give `symcrab.generate` the `{member}` of this {kind}, and its constants as `parameters`"
+            )
+
+
 def read_user_model(source: Any, name: str | None, initial: Any, force: bool, **arguments: Any) -> UserModel:
     """Return the model, with its module built. `arguments` are the parameters, inputs, states and outputs."""
     from symcrab.derivation.user.given import Given
@@ -43,6 +52,8 @@ def read_user_model(source: Any, name: str | None, initial: Any, force: bool, **
     given = Given(held, **arguments)
     formulas, blocks = read_held(held, given)
     names = given.names
+    if initial is None or isinstance(initial, Mapping):
+        initial = {key: given.evaluated(value) for key, value in (initial or {}).items()}
     tables: dict[str, Any] = {
         "format": FORMAT_VERSION,
         "kind": KIND,
@@ -58,7 +69,7 @@ def read_user_model(source: Any, name: str | None, initial: Any, force: bool, **
 
     def model_with(equations: Any) -> UserModel:
         model = UserModel(tables | {"equations": equations}, names)
-        values = model.by_name("initial", {} if initial is None else initial, model.states)
+        values = model.by_name("initial", initial, model.states)
         return UserModel(model.to_dict() | {"initial": values}, names) if values else model
 
     # Forming the equations again can take as long as the user's own script, so the result is kept.
@@ -69,7 +80,7 @@ def read_user_model(source: Any, name: str | None, initial: Any, force: bool, **
         entry = json.loads(kept.read_bytes())
         if not force and entry["checksum"] == structure_key(entry["equations"]):
             return model_with(entry["equations"])
-    for attempt in attempts:
+    for attempt in attempts if _is_symmetric(formulas, blocks, len(held.u)) else ():
         equations = equation_tables(read_structure(attempt(), given))
         model = model_with(equations)
         if _agrees(UserMachine(model, model.settings(None, {}), force), formulas, blocks):
@@ -80,6 +91,20 @@ def read_user_model(source: Any, name: str | None, initial: Any, force: bool, **
         f"{tables['name']}: its equations do not follow from a symmetric mass matrix and from its bodies and loads as "
         "they are now. If those have changed since, form the equations again; and give any added mass as a body"
     )
+
+
+def _is_symmetric(held: Formulas, blocks: Mapping[str, int], size: int) -> bool:
+    """Try a square mass matrix at random values of everything, since the entry in the cache will serve any."""
+    for seed in range(len(_SPREADS) if blocks["mass"] == size**2 else 0):
+        values = np.random.default_rng(seed).uniform(0.1, 1, _argument_count(held))
+        mass = np.reshape(split(evaluate(held, values.tolist()), blocks)["mass"], (size, size))
+        if (np.abs(mass - mass.T) > _AGREEMENT * np.abs(mass).max()).any():
+            return False
+    return True
+
+
+def _argument_count(formulas: Formulas) -> int:
+    return 1 + max(formulas.inputs_of(formulas.results), default=0)
 
 
 def _agrees(machine: UserMachine, held: Formulas, blocks: Mapping[str, int]) -> bool:
@@ -104,7 +129,7 @@ def _held_terms(machine: UserMachine, memory: Array, held: Formulas, blocks: Map
     machine.programs["observe"](memory)
     x, q_rates = memory[machine.slots(machine.x)], memory[machine.slots(machine.coordinates, "rate")]
     arguments = [time, *x, *document.inputs.values(), *document.parameters.values(), *q_rates]
-    values = split(evaluate(held, arguments + [0.0] * sum(sizes.arguments.values())), blocks)
+    values = split(evaluate(held, arguments + [0.0] * _argument_count(held)), blocks)
     mass = np.reshape(values["mass"], (-1, sizes.speeds))
     terms = [mass * memory[machine.slots(machine.speeds, "rate")], np.negative(values["forcing"])]
     if len(mass) == sizes.speeds:  # Lagrange's equations keep the constraints' forces, and Kane's do not

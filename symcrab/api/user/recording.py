@@ -24,7 +24,8 @@ _DIMENSIONS = {
     "multipliers": "constraint",
     "holonomic_error": "holonomic",
 }
-_TOLERATED_GAP = 1e-6  # of what moving each coordinate by one unit could make of it
+_SMALLEST = 1e-12  # of a mechanism that stays at the origin
+_TOLERATED_GAP = 1e-6  # of what moving each coordinate as far as any goes could make of it
 
 
 class UserRecording(Sampler):
@@ -67,7 +68,9 @@ class UserRecording(Sampler):
         if "holonomic_error" in run:
             slopes = self._machine.constraints_at(memory[self._machine.slots(self._machine.x)]).by_coordinate
             errors = np.abs(run["holonomic_error"].values)
-            if errors.max() > _TOLERATED_GAP * np.abs(slopes).sum(axis=1).max():
+            reaches = np.abs(run["q"].values).max(axis=0)
+            reaches[self._machine.model.structure.angles] = 1.0
+            if errors.max() > _TOLERATED_GAP * (np.abs(slopes).sum(axis=1) * max(reaches.max(), _SMALLEST)).max():
                 sample, number = np.unravel_index(errors.argmax(), errors.shape)
                 time = run["time"].values[sample]
                 yield (

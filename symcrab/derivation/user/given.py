@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -32,6 +33,10 @@ class Given:
             each: _expression(f"the rate of {each}", rate) for each, rate in _table("states", states).items()
         }
         self._declare(self.states, "a state")
+        for each, rate in self.states.items():
+            if not each.is_Symbol:
+                self.known[each.diff(self.time)] = rate
+                self._follows(each.diff(self.time), rate)
 
         if isinstance(inputs, Iterable) and not isinstance(inputs, Mapping | str):
             inputs = dict.fromkeys(_symbol("inputs", each) for each in inputs)
@@ -55,6 +60,12 @@ class Given:
 
         self.outputs = dict(_outputs(outputs, motion.frame))
 
+    def evaluated(self, value: Any) -> Any:
+        """Return a formula of the parameters as a number, and anything else as it is."""
+        for _ in range(len(self.known) + 1 if _is_formula(value) else 0):
+            value = sp.S(value.xreplace(self.known))
+        return value.xreplace(self.parameters) if _is_formula(value) else value
+
     def rate_of_input(self, symbol: sp.Expr) -> int:
         """Return the number of the input that is the rate of another, or -1."""
         rate = symbol.diff(self.time)
@@ -77,7 +88,7 @@ class Given:
 
     def _follows(self, symbol: sp.Expr, value: sp.Expr) -> None:
         """Let the derivatives of a function of time, where they are not given, be those of `value`."""
-        for order in range(1, 1 if symbol.is_Symbol else _HIGHEST_DERIVATIVE + 1):
+        for order in range(1, _HIGHEST_DERIVATIVE + 1 if symbol.has(self.time) else 1):
             if (derivative := symbol.diff(self.time, order)) in self._roles:
                 break
             self.known[derivative] = sp.Derivative(value, (self.time, order))
@@ -98,7 +109,7 @@ def _is_formula(value: Any) -> bool:
 
 
 def _symbol(what: str, key: Any) -> sp.Expr:
-    if not isinstance(key, sp.Symbol | AppliedUndef | sp.Derivative):
+    if not isinstance(key, sp.Symbol | sp.Indexed | AppliedUndef | sp.Derivative):
         raise InputError(f"`{what}` takes SymPy's symbols, as they are in the equations, and not {reprlib.repr(key)}")
     return key
 
@@ -112,9 +123,9 @@ def _table(what: str, values: Any, form: str = "a dict") -> dict[sp.Expr, Any]:
 def _expression(place: str, value: Any) -> sp.Expr:
     if isinstance(value, sp.Expr) and not value.is_Matrix:
         return value
-    if not isinstance(value, int | float):
+    if not isinstance(value, numbers.Real):
         raise InputError(f"{place} must be a SymPy expression, not {reprlib.repr(value)}")
-    return sp.Float(value)
+    return sp.Float(float(value))
 
 
 def _outputs(outputs: Any, frame: Any) -> Iterator[tuple[str, sp.Expr]]:

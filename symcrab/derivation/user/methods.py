@@ -35,6 +35,8 @@ class Motion:
     dependent: Sequence[sp.Expr] = ()
     multipliers: Sequence[sp.Expr] = ()
     known: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)  # what some symbols in these stand for
+    sources: Sequence[sp.Expr] = ()  # all that forming the equations again would read of the bodies and the loads
+    has_auxiliary: bool = False  # speeds, which bring the constraints' forces into evidence
 
     @property
     def rates_are_speeds(self) -> bool:
@@ -47,28 +49,55 @@ Attempt = Callable[[], Motion]
 
 def motions_of(source: Any) -> tuple[Motion, list[Attempt]]:
     """Return the equations as an object holds them, and the ways to state them for compiling, the best first."""
-    constraints = None
+    try:
+        return _motions_of(source)
+    except InputError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise InputError(f"SymPy cannot form the equations of this {type(source).__name__}: {error}") from error
+
+
+def _motions_of(source: Any) -> tuple[Motion, list[Attempt]]:
+    constraints, dependent = None, []
     if isinstance(source, mechanics.System):
-        constraints, source = list(source.velocity_constraints), source.eom_method or _formed(source)
+        constraints, dependent = list(source.velocity_constraints), list(source.q_dep)
+        source = source.eom_method or _formed(source)
     if isinstance(source, mechanics.LagrangesMethod):
-        held = _of_lagrange(source)
+        rates = [each.diff(mechanics.dynamicsymbols._t) for each in dependent]
+        held = replace(_of_lagrange(source), dependent=[*dependent, *rates])
         return held, [lambda: held]
     kane = copy.copy(source)  # the user's object stays as it is
     held = _of_kane(kane, constraints)
-    attempts: list[Attempt] = (
-        [partial(_unconstrained, kane, held, True)] if _was_solved_by_pivots(held.kinematic) else []
-    )
-    return held, [*attempts, partial(_unconstrained, kane, held, False) if held.constraints else lambda: held]
+    attempts: list[Attempt] = []
+    if _was_solved_by_pivots(held.kinematic):
+        attempts.append(partial(_unconstrained, kane, held, True))
+    if held.constraints:
+        return replace(held, sources=_sources(kane)), [*attempts, partial(_unconstrained, kane, held, False)]
+    return held, [*attempts, lambda: held]
+
+
+def _sources(kane: Any) -> list[sp.Expr]:
+    """The constraints take up some loads wholly, so the equations that SymPy holds do not tell all of them."""
+    frame, vectors, scalars = kane._inertial, [], []
+    for place, load in kane.loads or ():
+        vectors += [place.vel(frame) if isinstance(place, mechanics.Point) else place.ang_vel_in(frame), load]
+    for body in kane.bodies:
+        scalars.append(body.mass)
+        vectors += [body.masscenter.vel(frame), body.masscenter.acc(frame)]
+        if isinstance(body, mechanics.RigidBody):
+            vectors += [body.frame.ang_vel_in(frame), body.frame.ang_acc_in(frame)]
+            vectors += [each for factor, *units in body.central_inertia.args for each in (factor * units[0], units[1])]
+    for vector in vectors:
+        parts = vector.args if isinstance(vector, mechanics.Vector) else []
+        scalars += [sp.S(len(parts)), *(each for measures, basis in parts for each in (*measures, *basis.dcm(frame)))]
+    return scalars
 
 
 def _formed(system: Any) -> Any:
     system = copy.copy(system)
     if not system.q or not system.bodies:
         raise InputError("this System has no coordinates or no bodies; add them first")
-    try:
-        system.form_eoms(mechanics.KanesMethod if system.kdes else mechanics.LagrangesMethod)
-    except ValueError as error:
-        raise InputError(f"SymPy cannot form this System's equations: {error}") from error
+    system.form_eoms(mechanics.KanesMethod if system.kdes else mechanics.LagrangesMethod)
     return system.eom_method
 
 
@@ -105,6 +134,7 @@ def _of_kane(kane: Any, constraints: Sequence[sp.Expr] | None) -> Motion:
         frame=kane._inertial,
         dependent=[*kane._qdep, *kane._udep],
         known=auxiliary,
+        has_auxiliary=bool(auxiliary),
     )
 
 

@@ -31,27 +31,35 @@ _MOST_NAMED = 20
 
 
 def read_held(motion: Motion, given: Given) -> tuple[Formulas, dict[str, int]]:
-    """Return the equations as SymPy holds them, with every entry of `mass`, and the length of each block."""
+    """Return the equations as SymPy holds them, with all of `mass` and with `sources`, and each block's length."""
     if max(len(motion.q), len(motion.u)) > MAX_USER_SPEEDS:
         raise InputError(f"the limit is {MAX_USER_SPEEDS} coordinates and speeds; write so large a mechanism as a file")
     arguments, capture = _arguments(motion, given), Capture(given.time, {**motion.known, **given.known})
     lines = _captured(capture, motion, given, motion.mass)
     results, order = _joined(lines.values()), _joined(arguments.values())
-    moving = _joined(lines[block] for block in ("kinematic", "drift", "constraints") if motion.constraints)
+    moving = _joined(lines[block] for block in ("kinematic", "drift", "constraints"))
     # The constraints are differentiated once more, and so need the rates of the inputs in them.
-    rates = [each.diff(given.time) for each in capture.leaves_of(moving) if each in given.unspecified]
+    rates = [
+        each.diff(given.time) for each in capture.leaves_of(moving) if each in given.unspecified and motion.constraints
+    ]
     if missing := [
         each for each in dict.fromkeys(capture.leaves_of(results) + rates) if each != 0 and each not in order
     ]:
         raise InputError(_lacking(missing, given))
+    if "states" in {kind for kind, each in arguments.items() if set(each) & set(capture.leaves_of(moving))}:
+        needs = {**MAY_READ, "state_rates": MAY_READ["constraints"]}  # the constraints' rates have the states' rates
+    else:
+        needs = MAY_READ
     late = {each: kind for kind in MAY_READ["outputs"] for each in arguments[kind]}
-    for block, kinds in MAY_READ.items():
+    for block, kinds in needs.items():
         if early := [each for each in capture.leaves_of(lines[block]) if each in late and late[each] not in kinds]:
             raise InputError(
                 f"{_PLACES[block]} depends on {early[0]}, which is found from it in turn; write it in terms of the "
                 "coordinates and the speeds, and give any added mass as a body"
             )
-    return capture.formulas(results, order), {block: len(each) for block, each in lines.items()}
+    lines["sources"] = [capture.line(each, "a body or a load") for each in motion.sources]
+    spare = [each for each in capture.leaves_of(lines["sources"]) if each not in order]
+    return capture.formulas(results + lines["sources"], order + spare), {key: len(each) for key, each in lines.items()}
 
 
 def read_structure(motion: Motion, given: Given) -> UserStructure:
@@ -61,7 +69,9 @@ def read_structure(motion: Motion, given: Given) -> UserStructure:
     capture = Capture(given.time, known)
     results = _joined(_captured(capture, motion, given, lower).values())
     if idle := [each for each in capture.leaves_of(results) if each not in order]:
-        # The other form did without these, so they are loads that the constraints take up.
+        if motion.constraints and not motion.has_auxiliary:
+            raise InputError(_lacking(idle, given))
+        # The other form did without these, so they are the forces that auxiliary speeds bring into evidence.
         capture = Capture(given.time, known | dict.fromkeys(idle, sp.S.Zero))
         results = _joined(_captured(capture, motion, given, lower).values())
     parts = (motion.q, motion.u, given.states, given.inputs, given.parameters, given.outputs)

@@ -48,6 +48,8 @@ class Terms:
 
         rates = [self.inputs[n] if n >= 0 else sp.S.Zero for n in structure.input_rates]
         self._coasting = {self.time: sp.S.One, **_paired(self.q, self.q_rates), **_paired(amounts, rates)}
+        if structure.states_steer:
+            self._coasting |= _paired(self.states, self.blocks("state_rates")[0])
         coasting = Rates(writer, self._coasting, section)
         slopes = self.slopes([*self.q_rates, *self.constraints], self.u)
         self.q_per_speed, self.by_speed = slopes[: len(self.q)], slopes[len(self.q) :]
