@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import sympy as sp
 
 from symcrab.program import functions
 
-_CALLS = {
+# By the names that they have in Cython and C.
+CALLS = {
     sp.sin: "sine",
     sp.cos: "cosine",
     sp.tanh: "hyperbolic_tangent",
@@ -22,10 +23,11 @@ _CALLS = {
 
 
 class InfixPrinter:
-    """Prints with `spell` giving the text for each symbol."""
+    """Prints with `spell` giving the text for each symbol. `renamed` has the functions that go by other names."""
 
-    def __init__(self, spell: Callable[[sp.Symbol], str]) -> None:
+    def __init__(self, spell: Callable[[sp.Symbol], str], renamed: Mapping[str, str] | None = None) -> None:
         self._spell = spell
+        self._renamed = renamed or {}
 
     def __call__(self, value: sp.Expr) -> str:
         if value.is_Symbol:
@@ -37,9 +39,12 @@ class InfixPrinter:
         if value.is_Mul or value.is_Pow:
             negative, text = self._term(value)
             return f"-{text}" if negative else text
-        if value.func not in _CALLS:
+        if value.func not in CALLS:
             raise NotImplementedError(f"kernels cannot call {value.func.__name__}")
-        return f"{_CALLS[value.func]}({', '.join(map(self, value.args))})"
+        return self._call(CALLS[value.func], *map(self, value.args))
+
+    def _call(self, name: str, *arguments: str) -> str:
+        return f"{self._renamed.get(name, name)}({', '.join(arguments)})"
 
     def _sum(self, value: sp.Expr) -> str:
         terms = [self._term(term) for term in value.args]
@@ -59,7 +64,7 @@ class InfixPrinter:
                 raise NotImplementedError(f"kernels cannot raise to the power {exponent}")
             text = self(base)
             if exponent.q == 2:
-                text = f"sqrt({text})"
+                text = self._call("sqrt", text)
             elif not (base.is_Atom or base.is_Function):
                 text = f"({text})"
             (above if exponent.p > 0 else below).extend([text] * abs(exponent.p))

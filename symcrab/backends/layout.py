@@ -13,29 +13,33 @@ CACHE_LINE = 8  # doubles
 
 
 class Layout:
-    """The place in memory of each lane of each field. `fields` lists them by group, the hub first."""
+    """The place in memory of each lane of each field. `fields` lists them by group, the hub first.
 
-    def __init__(self, fields: Mapping[str, Sequence[str]], lanes: Mapping[str, int]) -> None:
+    Unless it is `blocked`, a group is one block of all its lanes, as languages of arrays want.
+    """
+
+    def __init__(self, fields: Mapping[str, Sequence[str]], lanes: Mapping[str, int], blocked: bool = True) -> None:
         hub, *limbs = fields
-        self._places = {name: (index, 0, 1) for index, name in enumerate(fields[hub])}
+        self._places = {name: (index, 0, 1, 1) for index, name in enumerate(fields[hub])}
         self.groups: list[int] = []  # the start and the number of lanes of each group, as programs take them
         self.size = len(fields[hub])
         for group in limbs:
             start = -(-self.size // CACHE_LINE) * CACHE_LINE
-            block = WIDTH * len(fields[group])
+            width = WIDTH if blocked else lanes[group]
+            block = width * len(fields[group])
             self._places.update(
-                {name: (start + WIDTH * i, block, lanes[group]) for i, name in enumerate(fields[group])}
+                {name: (start + width * i, block, lanes[group], width) for i, name in enumerate(fields[group])}
             )
             self.groups += [start, lanes[group]]
-            self.size = start + block * -(-lanes[group] // WIDTH)
+            self.size = start + block * -(-lanes[group] // width)
 
     def __contains__(self, name: str) -> bool:
         return name in self._places
 
     def slot(self, name: str, lane: int = 0) -> int:
         """Return the index of one lane of a field."""
-        start, block, _ = self._places[name]
-        return start + block * (lane // WIDTH) + lane % WIDTH
+        start, block, _, width = self._places[name]
+        return start + block * (lane // width) + lane % width
 
     def lanes(self, name: str) -> int:
         """Return how many lanes a field has."""
@@ -43,5 +47,5 @@ class Layout:
 
     def slots(self, name: str) -> list[int]:
         """Return the index of each lane of a field."""
-        start, block, lanes = self._places[name]
-        return [start + block * (lane // WIDTH) + lane % WIDTH for lane in range(lanes)]
+        start, block, lanes, width = self._places[name]
+        return [start + block * (lane // width) + lane % width for lane in range(lanes)]

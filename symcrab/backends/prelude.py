@@ -1,8 +1,9 @@
-"""The functions that every generated Cython module starts with. All are branch-free, so they vectorise."""
+"""The functions that kernels call, for Cython and for C. All are branch-free, so they vectorise."""
 
 from __future__ import annotations
 
 from math import factorial
+from typing import NamedTuple
 
 import mpmath
 
@@ -10,6 +11,29 @@ from symcrab.backends.layout import WIDTH
 from symcrab.program.functions import LIBRARY
 
 _DOUBLINGS = 6  # of the argument of exp(x) - 1, after its series is summed for a small one
+
+
+class Helper(NamedTuple):
+    """A function of doubles, in the arithmetic that C and Python share.
+
+    Each of its `lines` assigns to some names. A `result` of three texts is a test, and its two outcomes.
+    """
+
+    name: str
+    arguments: tuple[str, ...]
+    result: str | tuple[str, str, str]
+    lines: tuple[dict[str, str], ...] = ()
+    remark: str = ""
+
+    def assignments(self, declaration: str) -> list[str]:
+        """Return the lines as statements. One that brings in new names starts with `declaration`."""
+        known: set[str] = set()
+        statements = []
+        for line in self.lines:
+            start = "" if known >= line.keys() else declaration
+            statements.append(start + ", ".join(f"{name} = {value}" for name, value in line.items()))
+            known |= line.keys()
+        return statements
 
 
 def _pieces_of_pi() -> tuple[float, float, float]:
@@ -20,76 +44,74 @@ def _pieces_of_pi() -> tuple[float, float, float]:
         return float(first), float(second), float(mpmath.pi - first - second)
 
 
-def _series(first_power: int) -> str:
+def _series(first_power: int) -> list[dict[str, str]]:
     """Return lines that sum the Taylor series of sine or cosine, whose next term is below 2e-17 at pi / 2."""
     return _horner([(-1) ** n / factorial(2 * n + first_power) for n in range(11)], "square")
 
 
-def _horner(coefficients: list[float], variable: str) -> str:
+def _horner(coefficients: list[float], variable: str) -> list[dict[str, str]]:
     """Return lines that leave a polynomial's value in `series`. The constant coefficient comes first."""
-    lines = [f"    cdef double series = {coefficients[-1]!r}"]
-    lines += [f"    series = {coefficient!r} + {variable}*series" for coefficient in reversed(coefficients[:-1])]
-    return "\n".join(lines)
+    *rest, last = coefficients
+    return [{"series": repr(last)}, *({"series": f"{each!r} + {variable}*series"} for each in reversed(rest))]
+
+
+def helpers() -> list[Helper]:
+    """Return the functions, each after those that it calls."""
+    first, second, third = _pieces_of_pi()
+    reduction = (
+        {"half_turns": f"nearest(angle*{float(1 / mpmath.pi)!r})"},
+        {"rest": "reduced(angle, half_turns)", "square": "rest*rest"},
+    )
+    exponential = (
+        {"part": f"smaller(20.0, fabs(x))*{-2 / 2**_DOUBLINGS!r}"},
+        *_horner([1 / factorial(n) for n in range(1, 17)], "part"),
+        {"m": "part*series"},
+        *[{"m": "m*(m + 2.0)"}] * _DOUBLINGS,
+    )
+    return [
+        Helper("larger", ("a", "b"), ("a > b", "a", "b")),
+        Helper("smaller", ("a", "b"), ("a < b", "a", "b")),
+        Helper("if_positive", ("test", "a", "b"), ("test > 0.0", "a", "b")),
+        Helper(
+            "nearest",
+            ("x",),
+            "(x + 6755399441055744.0) - 6755399441055744.0",
+            remark="Doubles near 1.5 * 2^52 have no fraction.",
+        ),
+        Helper(
+            "reduced",
+            ("angle", "half_turns"),
+            f"angle - half_turns*{first!r} - half_turns*{second!r} - half_turns*{third!r}",
+            remark="Pi comes in three pieces, which keeps full accuracy up to 60 million turns.",
+        ),
+        Helper("parity", ("whole",), "1.0 - 4.0*fabs(0.5*whole - nearest(0.5*whole))"),
+        Helper("sine", ("angle",), "parity(half_turns)*rest*series", (*reduction, *_series(1))),
+        Helper("cosine", ("angle",), "parity(half_turns)*series", (*reduction, *_series(0))),
+        Helper(
+            "hyperbolic_tangent",
+            ("x",),
+            "if_positive(x, -m, m)/(m + 2.0)",
+            exponential,
+            "With m = exp(-2|x|) - 1, this is -m / (m + 2). Beyond 20 it rounds to 1.",
+        ),
+    ]
+
+
+def _in_cython(helper: Helper) -> str:
+    result = helper.result if isinstance(helper.result, str) else "{1} if {0} else {2}".format(*helper.result)
+    body = [f"# {helper.remark}"] * bool(helper.remark) + helper.assignments("cdef double ") + [f"return {result}"]
+    arguments = ", ".join(f"double {name}" for name in helper.arguments)
+    return f"cdef inline double {helper.name}({arguments}) noexcept nogil:\n" + "".join(f"    {x}\n" for x in body)
 
 
 def prelude() -> str:
-    """Return the text of the helper functions."""
-    first, second, third = _pieces_of_pi()
-    doublings = "\n".join(["    m = m*(m + 2.0)"] * _DOUBLINGS)
-    return f"""\
+    """Return the text that every generated Cython module starts with."""
+    imports = f"""\
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport fabs, sqrt
 from libc.math cimport {", ".join(sorted(LIBRARY))}
-
-
-cdef inline double larger(double a, double b) noexcept nogil:
-    return a if a > b else b
-
-
-cdef inline double smaller(double a, double b) noexcept nogil:
-    return a if a < b else b
-
-
-cdef inline double if_positive(double test, double a, double b) noexcept nogil:
-    return a if test > 0.0 else b
-
-
-cdef inline double nearest(double x) noexcept nogil:
-    # Doubles near 1.5 * 2^52 have no fraction.
-    return (x + 6755399441055744.0) - 6755399441055744.0
-
-
-cdef inline double reduced(double angle, double half_turns) noexcept nogil:
-    # Pi comes in three pieces, which keeps full accuracy up to 60 million turns.
-    return angle - half_turns*{first!r} - half_turns*{second!r} - half_turns*{third!r}
-
-
-cdef inline double parity(double whole) noexcept nogil:
-    return 1.0 - 4.0*fabs(0.5*whole - nearest(0.5*whole))
-
-
-cdef inline double sine(double angle) noexcept nogil:
-    cdef double half_turns = nearest(angle*{float(1 / mpmath.pi)!r})
-    cdef double rest = reduced(angle, half_turns), square = rest*rest
-{_series(1)}
-    return parity(half_turns)*rest*series
-
-
-cdef inline double cosine(double angle) noexcept nogil:
-    cdef double half_turns = nearest(angle*{float(1 / mpmath.pi)!r})
-    cdef double rest = reduced(angle, half_turns), square = rest*rest
-{_series(0)}
-    return parity(half_turns)*series
-
-
-cdef inline double hyperbolic_tangent(double x) noexcept nogil:
-    # With m = exp(-2|x|) - 1, this is -m / (m + 2). Beyond 20 it rounds to 1.
-    cdef double part = smaller(20.0, fabs(x))*{-2 / 2**_DOUBLINGS!r}
-{_horner([1 / factorial(n) for n in range(1, 17)], "part")}
-    cdef double m = part*series
-{doublings}
-    return if_positive(x, -m, m)/(m + 2.0)
 """
+    return "\n\n".join([imports, *map(_in_cython, helpers())])
 
 
 def lane_sum() -> str:
