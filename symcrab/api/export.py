@@ -8,7 +8,8 @@ import reprlib
 from pathlib import Path
 from typing import NamedTuple
 
-from symcrab.api.load import Source, load
+from symcrab.api.equations import Equations
+from symcrab.api.load import Source, as_run, load
 from symcrab.errors import InputError, suggest
 from symcrab.formats.files import check_destination, written_aside
 
@@ -20,16 +21,51 @@ class Format(NamedTuple):
     module: str
 
 
-FORMATS = {"latex": Format((".tex",), "symcrab.latex.document")}
+class Language(NamedTuple):
+    """`module` has `accepts(name)`, and `texts(description, name)`, which gives a file for each suffix."""
+
+    suffixes: tuple[str, ...]
+    module: str
+    whole: bool = False  # whether it takes the derivatives and the time step too
 
 
-def export(model: Source, to: str, out: str | os.PathLike[str]) -> Path:
-    """Write a model in the format `to`, and return the path. `"latex"` is a document of its equations."""
+FORMATS: dict[str, Format | Language] = {
+    "latex": Format((".tex",), "symcrab.latex.document"),
+    "c": Language((".c", ".h"), "symcrab.backends.portable.c", whole=True),
+    "numpy": Language((".py",), "symcrab.backends.portable.numpy"),
+    "matlab": Language((".m",), "symcrab.backends.portable.matlab"),
+}
+
+
+def export(model: Source, to: str, out: str | os.PathLike[str], *, scenario: str | None = None) -> Path:
+    """Write a model in the format `to`, and return the path.
+
+    `"latex"` is a document of its equations. `"c"`, `"numpy"` and `"matlab"` are code that needs no symcrab, with the
+    start and the control of `scenario`; for these `out` may also be a folder. C has a header beside its source.
+    """
     if not isinstance(to, str) or to not in FORMATS:
         raise InputError(f"cannot export to {reprlib.repr(to)}; {suggest(str(to), FORMATS)}")
     if not isinstance(out, str | os.PathLike):
         raise InputError(f"expected the path of the file to write, not {reprlib.repr(out)}")
-    path, loaded = check_destination(out, FORMATS[to].suffixes), load(model)
+    if isinstance(chosen := FORMATS[to], Language):
+        return _export_code(model, scenario, chosen, out)
+    if scenario is not None:
+        raise InputError(f"the format {to!r} does not depend on a scenario; leave it out")
+    path, loaded = check_destination(out, chosen.suffixes), load(model)
     with written_aside(path) as aside:
-        importlib.import_module(FORMATS[to].module).write(loaded, aside)
+        importlib.import_module(chosen.module).write(loaded, aside)
     return path
+
+
+def _export_code(source: Source, scenario: str | None, language: Language, out: str | os.PathLike[str]) -> Path:
+    from symcrab.api.exporting.files import destinations, write_together
+    from symcrab.api.exporting.of_model import describe
+
+    if scenario is None and isinstance(source, Equations):
+        scenario = source.scenario
+    elif scenario is None and (run := as_run(source)) is not None:
+        source, scenario = run, run.attrs.get("scenario")
+    model, writer = load(source), importlib.import_module(language.module)
+    paths = destinations(out, language.suffixes, model.name, writer.accepts)
+    write_together(paths, writer.texts(describe(model, scenario, language.whole), paths[0].stem))
+    return paths[0]

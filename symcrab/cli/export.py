@@ -10,17 +10,29 @@ import typer
 import symcrab
 from symcrab.cli.output import JsonFlag, print_json, print_table, reporting
 
+_FORMATS = (
+    "latex: Kane's equations, as a document for pdflatex. c: C99 with a header, for the dynamics, their derivatives "
+    "and the time step. numpy, matlab: the dynamics, as one file."
+)
+
 
 def export(
     model: Annotated[str, typer.Argument(help="A bundled name, a model file, or a saved run.")],
-    to: Annotated[str, typer.Option(metavar="FORMAT", help="latex: Kane's equations, as a document for pdflatex.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS)],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write or, for code, a folder.")],
+    scenario: Annotated[
+        str | None, typer.Option(help="For code: its start and control. By default, the first.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a model's equations for another program to read."""
     with reporting(as_json):
-        loaded = symcrab.load(model)
-        summary = {"name": loaded.name, "format": to, "out": str(symcrab.export(loaded, to, out))}
+        from symcrab.api.load import as_run
+
+        run = as_run(model)  # which knows its own scenario
+        loaded = symcrab.load(model if run is None else run)
+        path = symcrab.export(loaded if run is None else run, to, out, scenario=scenario)
+        summary = {"name": loaded.name, "format": to, "out": str(path)}
         if as_json:
             print_json({"status": "ok"} | summary)
         else:

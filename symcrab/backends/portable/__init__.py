@@ -1,0 +1,1 @@
+"""Programs as source text that needs no symcrab: C, NumPy and MATLAB."""
