@@ -52,4 +52,7 @@ def write_together(paths: Sequence[Path], texts: Sequence[str]) -> None:
     """Replace no file until all are written."""
     with ExitStack() as stack:
         for path, text in zip(paths, texts, strict=True):
-            stack.enter_context(written_aside(path)).write_text(text, encoding="ascii", newline="\n")
+            with stack.enter_context(written_aside(path)).open("wb") as file:
+                file.write(text.encode("ascii"))
+                file.flush()
+                os.fsync(file.fileno())  # a full disk may show only now

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 
 import sympy as sp
@@ -34,10 +33,17 @@ _RENAMED |= {name: f"real_{name}" for name in PARTIAL}
 
 def accepts(name: str) -> bool:
     """Tell whether a function may have this name, and hides none that its file has or calls."""
-    is_ours = re.search(r"_(\d+|program|start|function)$", name) and name.count("_") > 1
-    return bool(re.fullmatch(rf"[A-Za-z]\w{{0,{_LONGEST_NAME - 1}}}", name, re.ASCII)) and not (
-        name in RESERVED or is_ours
+    return (
+        name.isascii()
+        and name.isidentifier()
+        and len(name) <= _LONGEST_NAME
+        and not (name.startswith("_") or "__" in name or name in RESERVED)
     )
+
+
+def _local(owner: str, name: str) -> str:
+    """Return the name of a local function. No file's own has two underscores in a row."""
+    return _short(f"{owner}__{name}")
 
 
 def texts(description: Description, name: str) -> list[str]:
@@ -52,15 +58,17 @@ def texts(description: Description, name: str) -> list[str]:
     for slots, table in arrays.tables.names.items():
         body += _assigned(f"data.{table}", [slot + 1 for slot in slots])
     for key, memory, cleared in arrays.workspaces():
-        body += [f"m = {memory.name}_values_start();", f"m({[slot + 1 for slot in cleared]}) = 0;"][: 1 + bool(cleared)]
-        body.append(f"data.{key}_workspace = {memory.name}_setup_program(m);")
-    body += [f"m = {arrays.main.name}_values_start();", f"eq.initial_state = m(data.{arrays.state});"]
+        body += [f"m = {_local(memory.name, 'start')}();", f"m({[slot + 1 for slot in cleared]}) = 0;"][
+            : 1 + bool(cleared)
+        ]
+        body.append(f"data.{key}_workspace = {_local(memory.name, 'setup')}(m);")
+    body += [f"m = {_local(arrays.main.name, 'start')}();", f"eq.initial_state = m(data.{arrays.state});"]
     body += [f"data.{key} = eq.{key};" for key in dict.fromkeys(x.choice[1] for x in description.offered() if x.choice)]
     for plan in arrays.plans:
         function, parameters = plan.function, [x if required else f"[{x}]" for x, required in plan.parameters()]
         about += ["", f"{function.outputs[0]} = eq.{function.name}({', '.join(parameters)})"]
         about += wrapped(f"{summary(function, plan.memory.cost(function))} Size: {in_words(function.shape)}.", "    ")
-        body.append(f"eq.{function.name} = @(varargin) eq_{function.name}_function(data, varargin{{:}});")
+        body.append(f"eq.{function.name} = @(varargin) {_local('eq', function.name)}(data, varargin{{:}});")
     text = joined(
         [f"function eq = {name}()", *commented(about, "%"), *indented(body), "end"],
         *map(_function, arrays.plans),
@@ -100,14 +108,14 @@ def _function(plan: Plan) -> list[str]:
             f"m = repmat(m, 1, {len(function.varied)});",
             f"m(data.{plan.varied}, :) = eye({len(function.varied)});",
         ]
-    body += [f"m = {plan.memory.name}_{program}_program(m);" for program in plan.programs]
+    body += [f"m = {_local(plan.memory.name, program)}(m);" for program in plan.programs]
     results = f"data.{plan.results}"
     if function.choice:
         role, listing = function.choice
         results += f"({plan.height}*(chosen('{role}', {role}, data.{listing}) - 1) + (1:{plan.height}))"
     body.append(f"out = if_finite(m({results}, :));")
     body += {"": [], "negate": ["out = 0 - out;"], "symmetrize": ["out = (out + out.')/2;"]}[function.finish]
-    return _defined(f"out = eq_{function.name}_function(data, {', '.join(name for name, _ in parameters)})", body)
+    return _defined(f"out = {_local('eq', function.name)}(data, {', '.join(name for name, _ in parameters)})", body)
 
 
 def _short(name: str) -> str:
@@ -133,12 +141,12 @@ def _module(arrays: Arrays, memory: Memory) -> Iterator[list[str]]:
     for name, lanes in arrays.start(memory):
         *lines, last = _assigned(_field(memory, name), lanes[:1] if len(set(lanes)) == 1 else lanes)
         values += [*lines, f"{last}  % {name}"]
-    yield _defined(f"m = {memory.name}_values_start()", values)
+    yield _defined(f"m = {_local(memory.name, 'start')}()", values)
     for routine in memory.module.routines():
-        head = f"m = {_short(f'{memory.name}_{routine.name}')}(m)  % operations per lane: {count_operations(routine)}"
+        head = f"m = {_local(memory.name, routine.name)}(m)  % operations per lane: {count_operations(routine)}"
         yield _defined(head, _sum(memory, routine) if isinstance(routine, Sum) else _kernel(memory, routine))
     for name, program in memory.module.programs.items():
-        yield _defined(f"m = {memory.name}_{name}_program(m)", _calls(memory, program))
+        yield _defined(f"m = {_local(memory.name, name)}(m)", _calls(memory, program))
 
 
 def _sum(memory: Memory, routine: Sum) -> Iterator[str]:
@@ -177,4 +185,4 @@ def _calls(memory: Memory, program: Program, depth: int = 0) -> Iterator[str]:
             yield from [f"{whole} = m;", f"{cases} = 1:size(m, 2);", f"for round{depth} = 1:{step.limit}"]
             yield from [*indented(body), "end", f"m = {whole};"]
         else:
-            yield f"m = {_short(f'{memory.name}_{step.name}')}(m);"
+            yield f"m = {_local(memory.name, step.name)}(m);"

@@ -94,11 +94,11 @@ def _chosen(role, name, names, slots):
 def _evaluate(start, inputs, programs, results, zeroed=None, varied=None):
     """Return the slots `results` after the programs, or their matrix as each of `varied` in turn is one.
 
-    Each input has a name, an array or None, its slots, and whether it adds to what they hold.
+    Each input has a name, an array, its slots, and whether it adds to what they hold.
     """
     arrays = []
     for name, value, slots, _ in inputs:
-        array = np.zeros(len(slots)) if value is None else np.asarray(value)
+        array = np.asarray(value)
         if array.shape[-1:] != slots.shape or array.dtype.kind not in "fiub":
             raise ValueError(f"{name} must be real, with a last axis of {len(slots)}, not {array.dtype} {array.shape}")
         arrays.append(array)
@@ -169,8 +169,10 @@ def _function(plan: Plan) -> list[str]:
         name: "" if required else "=0.0" if name in numbers else "=None" for name, required in plan.parameters()
     }
     inputs = []
-    for (name, shape, _, kind), table in plan.inputs:
+    for (name, shape, places, kind), table in plan.inputs:
         value = name if shape else f"np.asarray({name})[..., None]"
+        if shape and kind != "required":
+            value = f"np.zeros({len(places)}) if {name} is None else {name}"
         inputs.append(f'("{name}", {value}, _{table}, {kind == "added"}),')
     results = f"_{plan.results}"
     if function.choice:
