@@ -14,7 +14,7 @@ int main(void) {
     crab_init(&crab);
     crab_get_state(&crab, start);
     while (crab_get_time(&crab) < 10.0 - CRAB_STEP / 2) {
-        /* A controller would read the state here, and call crab_set_efforts or crab_set_targets. */
+        /* A controller would read the state here, and call crab_set_inputs or crab_set_targets. */
         if (crab_step(&crab, CRAB_STEP) != CRAB_OK) {
             fprintf(stderr, "diverged at %g s\n", crab_get_time(&crab));
             return 1;

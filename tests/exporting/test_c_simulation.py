@@ -68,7 +68,7 @@ def test_a_state_a_time_and_efforts_can_be_set_in_mid_run(exports):
     advanced(model, 0.1)
     model.set_state(start)
     model.set_time(0.0)
-    model.set_efforts([0, 0, 0, 2.0, 0])
+    model.set_inputs([0, 0, 0, 2.0, 0])
     advanced(model, 0.2)
     tables["scenarios"]["swing"]["torques"] = {"crank2": 2.0}
     assert_ends_as(model, symcrab.simulate(tables, duration=0.2))
@@ -79,7 +79,7 @@ def test_a_servo_holds_a_new_target_against_gravity_and_an_effort(tmp_path):
     model = InC(symcrab.export(tables, "c", tmp_path))
     assert model.names("targets") == ["arm"]
     model.set_targets([1.0])
-    model.set_efforts([3.0])
+    model.set_inputs([3.0])
     angle = advanced(model, 4)[0]
     assert 50 * (1.0 - angle) + 3.0 == pytest.approx(2 * G * 0.25 * np.sin(angle), rel=1e-9)
 
@@ -111,7 +111,7 @@ def test_faults_are_reported_and_a_copy_is_a_snapshot(exports):
         assert model.model.raw == snapshot
     later = advanced(model, 0.05)
 
-    model.set_efforts(1e300 * np.ones(len(model.names("speeds"))))
+    model.set_inputs(1e300 * np.ones(len(model.names("speeds"))))
     for call in (lambda: model.step(1e-3), lambda: model.mass_matrix(q * np.nan)):
         with pytest.raises(Failed, match=str(NOT_FINITE)):
             call()

@@ -53,7 +53,7 @@ def driven_rhs(eq, tau, x):
 @pytest.mark.parametrize("name", NAMES)
 def test_c(exports, name):
     eq, model = exports.eq(name), exports.in_c(name)
-    for listing in ("coordinates", "speeds", "states", "points"):
+    for listing in ("coordinates", "speeds", "states", "inputs", "points"):
         assert model.names(listing) == getattr(eq, listing)
     np.testing.assert_allclose(model.get_state(), eq.initial_state, rtol=0, atol=1e-12)
     *_, tau, x = state = near_the_start(eq)
@@ -79,7 +79,7 @@ def test_the_derivatives_in_c(exports, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_numpy_singly_and_in_batches(exports, name):
     eq, module = exports.eq(name), imported(exports.path(name, "numpy"))
-    for listing in ("coordinates", "speeds", "states", "points"):
+    for listing in ("coordinates", "speeds", "states", "inputs", "points"):
         assert getattr(module, listing) == getattr(eq, listing)
     np.testing.assert_allclose(module.initial_state, eq.initial_state, rtol=0, atol=1e-12)
     q, u, tau, x = near_the_start(eq, 2, 17)  # the crab's mass matrices then come in several parts

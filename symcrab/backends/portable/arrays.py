@@ -18,7 +18,8 @@ class Plan(NamedTuple):
     zeroed: str
     varied: str
     results: str
-    height: int
+    height: int  # of one case's results
+    lengths: list[int]  # of the output's axes
     programs: list[str]
 
     def parameters(self) -> list[tuple[str, bool]]:
@@ -61,6 +62,7 @@ class Arrays:
             table(memory, "zeroed", function.zeroed) if function.zeroed else "",
             table(memory, "varied", function.varied) if function.varied else "",
             table(memory, function.outputs[0], function.results),
-            self.description.lengths(function.shape)[0],
+            self.description.read_at_once(function),
+            self.description.lengths(function.shape),
             memory.programs_of(function) + [function.along] * bool(function.varied),
         )

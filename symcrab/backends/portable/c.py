@@ -51,7 +51,7 @@ def texts(description: Description, name: str) -> list[str]:
     sections = {"": [interface.init()]}
     for workspace in dict.fromkeys(function.workspace for function in functions):
         interface.workspace(workspace)
-    title = "Pure functions. They use the model's parameters, efforts and targets, and leave its simulation alone"
+    title = "Pure functions. They use the model's parameters, inputs and targets, and leave its simulation alone"
     sections[title] = [interface.function(function) for function in functions]
     if simulation := description.simulation:
         ports = [each for port in simulation.ports if port.places for each in interface.port(port)]

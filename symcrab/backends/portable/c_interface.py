@@ -175,7 +175,7 @@ class Interface:
         """Return lines that fill the outputs, and declare whether they are `finite`."""
         if function.directions:
             return self._read_sparse(function, memory)
-        height, out = self._description.lengths(function.shape)[0], function.outputs[0]
+        height, out = self._description.read_at_once(function), function.outputs[0]
         results = self.tables.of(memory, out, function.results)
         results += f" + {height}*{function.choice[0]}, {height}" if function.choice else f", {height}"
         if not function.varied:

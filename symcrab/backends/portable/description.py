@@ -58,11 +58,12 @@ class Direction(NamedTuple):
 
 @dataclass(frozen=True)
 class Function:
-    """Write the inputs and zeros, run `programs`, and read `results`. Other calls may have changed any other input.
+    """Write the inputs and zeros, run `programs`, and read `results`, a matrix's row by row.
 
     With `varied`, the output is a matrix: column n has the results after `along` has run with 1 at `varied[n]`, and 0
     at the others. `directions`, which only C takes, instead fill any number of matrices of one shape.
     `choice` names a last required argument and its listing; `results` then holds those of each entry in turn.
+    Functions that share a workspace must each write all that they read of what any of them writes.
     """
 
     name: str
@@ -141,6 +142,10 @@ class Description:
     def lengths(self, shape: Shape) -> list[int]:
         """Return a shape as numbers."""
         return [len(self.listings[axis].entries) if isinstance(axis, str) else axis for axis in shape]
+
+    def read_at_once(self, function: Function) -> int:
+        """Return how many of a function's results one run gives."""
+        return len(function.results) // (self.lengths(function.choice[1:])[0] if function.choice else 1)
 
     def offered(self) -> list[Function]:
         """Return the functions that have something to give."""

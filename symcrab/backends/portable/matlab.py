@@ -114,6 +114,8 @@ def _function(plan: Plan) -> list[str]:
         role, listing = function.choice
         results += f"({plan.height}*(chosen('{role}', {role}, data.{listing}) - 1) + (1:{plan.height}))"
     body.append(f"out = if_finite(m({results}, :));")
+    if len(plan.lengths) > 1 and not plan.varied:
+        body.append(f"out = reshape(out, {plan.lengths[::-1]}).';")
     body += {"": [], "negate": ["out = 0 - out;"], "symmetrize": ["out = (out + out.')/2;"]}[function.finish]
     return _defined(f"out = {_local('eq', function.name)}(data, {', '.join(name for name, _ in parameters)})", body)
 

@@ -91,7 +91,7 @@ def _chosen(role, name, names, slots):
     return slots.reshape(len(names), -1)[names.index(name)]
 
 
-def _evaluate(start, inputs, programs, results, zeroed=None, varied=None):
+def _evaluate(start, inputs, programs, results, shape, zeroed=None, varied=None):
     """Return the slots `results` after the programs, or their matrix as each of `varied` in turn is one.
 
     Each input has a name, an array, its slots, and whether it adds to what they hold.
@@ -125,7 +125,7 @@ def _evaluate(start, inputs, programs, results, zeroed=None, varied=None):
         part[:] = m[results].swapaxes(0, 1)
     if not np.isfinite(out).all():
         raise ValueError("the result is not finite; check for NaN, a quaternion of zeros, or a singular pose")
-    return out.reshape(batch + (out.shape[1:2] if varied is None else out.shape[1:]))'''
+    return out.reshape(batch + shape)'''
 
 
 def accepts(name: str) -> bool:
@@ -180,7 +180,8 @@ def _function(plan: Plan) -> list[str]:
         results = f'_chosen("{role}", {role}, {listing}, {results})'
     arguments = [
         f"_{function.workspace}_workspace, inputs, [{', '.join(f'_{memory.name}_{x}' for x in plan.programs)}],",
-        results + "".join(f", {key}=_{x}" for key, x in (("zeroed", plan.zeroed), ("varied", plan.varied)) if x),
+        f"{results}, {tuple(plan.lengths)}"
+        + "".join(f", {key}=_{x}" for key, x in (("zeroed", plan.zeroed), ("varied", plan.varied)) if x),
     ]
     about = f"{summary(function, memory.cost(function))} The last axes are {in_words(function.shape)}."
     result = {"": "out", "negate": "0.0 - out", "symmetrize": "(out + out.swapaxes(-1, -2)) / 2"}[function.finish]
