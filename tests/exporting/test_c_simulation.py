@@ -127,6 +127,7 @@ def test_the_example_walks_as_far_under_the_advised_flags(exports, walk, tmp_pat
     assert moved == pytest.approx((walk["q"][-1, 0] - walk["q"][0, 0]).item(), abs=1e-8)
 
 
+@pytest.mark.skipif(not shutil.which("c++"), reason="no C++ compiler is installed")
 def test_two_models_link_into_one_program_in_cpp_with_nothing_global(exports, tmp_path):
     names = ("laws", "linkage")
     for name in names:

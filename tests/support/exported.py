@@ -80,6 +80,8 @@ class InC:
 
 def in_octave(path, expressions, before="", **values):
     """Return the value of each expression, where `eq` is what the file gives. Octave's own syntax is an error."""
+    code = re.sub(r"'[^'\n]*'|%.*", "", path.read_text())  # Octave warns of its operators, but not of these
+    assert not re.findall(r'#|"|\bend[a-z]+\b|\bprintf\b', code)
     lines = [f"{name} = {np.asarray(value).tolist()};" for name, value in values.items()]
     lines += ["warning('error', 'Octave:language-extension');", f"handle = @{path.stem}; nargout(handle);"]
     lines += ["warning('off', 'Octave:language-extension');", "eq = handle();", before]  # its library has some

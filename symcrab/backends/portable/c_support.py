@@ -13,6 +13,10 @@ OPENING = """\
 #error "This code needs IEEE doubles, with sums taken as written. Leave out -ffast-math and -Ofast."
 #endif
 
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-thread-jumps") /* which would turn selections on one test into branches */
+#endif
+
 /* A kernel's loop vectorises only with its helpers inside it. Kernels stay apart, so that they compile quickly. */
 #ifdef __GNUC__
 #define HELPER static inline __attribute__((always_inline))
