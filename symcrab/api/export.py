@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from symcrab.api.equations import Equations
-from symcrab.api.load import Source, as_run, load
+from symcrab.api.load import Source, as_run, load, load_any
 from symcrab.errors import InputError, suggest
 from symcrab.formats.files import check_destination, written_aside
+from symcrab.model.user_model import UserModel
 
 
 class Format(NamedTuple):
@@ -58,14 +59,18 @@ def export(model: Source, to: str, out: str | os.PathLike[str], *, scenario: str
 
 
 def _export_code(source: Source, scenario: str | None, language: Language, out: str | os.PathLike[str]) -> Path:
+    from symcrab.api.exporting import of_model, of_user
     from symcrab.api.exporting.files import destinations, write_together
-    from symcrab.api.exporting.of_model import describe
 
     if scenario is None and isinstance(source, Equations):
         scenario = source.scenario
     elif scenario is None and (run := as_run(source)) is not None:
         source, scenario = run, run.attrs.get("scenario")
-    model, writer = load(source), importlib.import_module(language.module)
+    model, writer = load_any(source), importlib.import_module(language.module)
     paths = destinations(out, language.suffixes, model.name, writer.accepts)
-    write_together(paths, writer.texts(describe(model, scenario, language.whole), paths[0].stem))
+    if isinstance(model, UserModel):
+        description = of_user.describe(model, scenario, language.whole)
+    else:
+        description = of_model.describe(model, scenario, language.whole)
+    write_together(paths, writer.texts(description, paths[0].stem))
     return paths[0]

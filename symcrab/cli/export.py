@@ -27,10 +27,10 @@ def export(
 ) -> None:
     """Write a model's equations for another program to read."""
     with reporting(as_json):
-        from symcrab.api.load import as_run
+        from symcrab.api.load import as_run, load_any
 
         run = as_run(model)  # which knows its own scenario
-        loaded = symcrab.load(model if run is None else run)
+        loaded = load_any(model if run is None else run)
         path = symcrab.export(loaded if run is None else run, to, out, scenario=scenario)
         summary = {"name": loaded.name, "format": to, "out": str(path)}
         if as_json:
