@@ -4,10 +4,12 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import sympy as sp
 
 import symcrab
 from tests.support.exported import InC
 from tests.support.linkages import walker
+from tests.support.models import pendulum_tables
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,7 +24,17 @@ def _looped_walker():
     return tables | {"scenarios": {"fall": {"clearance": 0.01, "torques": {"shaft": 0.05}}}}
 
 
+def _regulated():
+    """A pendulum under a user's law, which has a state and calls C's library."""
+    model = symcrab.load(pendulum_tables() | {"scenarios": {"swing": {"initial": {"arm": 0.5}}}})
+    lag, gain = sp.symbols("lag gain")
+    angle, speed, time = model.symbols.q["arm"], model.symbols.u["arm"], model.symbols.t
+    effort = gain * sp.atan2(sp.erf(time) - lag, 1 + speed**2) - sp.sinh(speed) / 10
+    return model.with_law("pull", efforts={"arm": effort}, states={lag: angle - lag}, parameters={gain: 3})
+
+
 MODELS = {
+    "regulated": _regulated(),
     "crab": "crab",
     "walker": _looped_walker(),
     "laws": ROOT / "tests/data/model-format-1-laws.toml",

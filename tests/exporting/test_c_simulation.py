@@ -32,7 +32,9 @@ def assert_ends_as(model, simulated, tolerance=1e-7):
         np.testing.assert_allclose(model.get_contact_forces(), end["contact_force"], rtol=0, atol=100 * tolerance)
 
 
-@pytest.mark.parametrize(("name", "duration"), [("crab", 2), ("walker", 0.3), ("laws", 0.5), ("linkage", 2)])
+@pytest.mark.parametrize(
+    ("name", "duration"), [("crab", 2), ("walker", 0.3), ("laws", 0.5), ("linkage", 2), ("regulated", 1)]
+)
 def test_it_steps_as_simulate_does(exports, name, duration):
     model = exports.in_c(name)
     advanced(model, duration)

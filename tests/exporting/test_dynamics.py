@@ -8,7 +8,7 @@ import symcrab
 from tests.support.exported import OCTAVE, imported, in_octave
 from tests.support.models import relative_error
 
-NAMES = ["crab", "walker", "laws", "linkage"]
+NAMES = ["crab", "walker", "laws", "linkage", "regulated"]
 TIME = 0.7
 needs_octave = pytest.mark.skipif(not OCTAVE, reason="Octave is not installed")
 
@@ -18,7 +18,7 @@ def near_the_start(eq, *batch):
     random, (nq, nu) = np.random.default_rng(0), (len(eq.coordinates), len(eq.speeds))
     x = eq.initial_state + 0.02 * random.normal(size=(*batch, len(eq.states)))
     x[..., nq : nq + nu] *= 20
-    x[..., 2] -= 0.03
+    x[..., 2:3] -= 0.03
     return x[..., :nq], x[..., nq : nq + nu], 0.01 * random.normal(size=(*batch, nu)), x
 
 
@@ -41,15 +41,6 @@ def assert_same(found, expected):
     assert {name: error for name, error in errors.items() if not error < 1e-9} == {}
 
 
-def driven_rhs(eq, tau, x):
-    """Return `rhs` of the model with these efforts added to its scenario's own."""
-    tables = eq.model.to_dict()
-    scenario = tables["scenarios"][eq.scenario]
-    own = scenario.get("torques", {})
-    scenario["torques"] = {name: own.get(name, 0) + value for name, value in zip(eq.speeds, tau.tolist(), strict=True)}
-    return symcrab.generate(tables, eq.scenario).rhs(TIME, x)
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_c(exports, name):
     eq, model = exports.eq(name), exports.in_c(name)
@@ -57,7 +48,7 @@ def test_c(exports, name):
         assert model.names(listing) == getattr(eq, listing)
     np.testing.assert_allclose(model.get_state(), eq.initial_state, rtol=0, atol=1e-12)
     *_, tau, x = state = near_the_start(eq)
-    assert relative_error(model.rhs(TIME, x, tau), driven_rhs(eq, tau, x)) < 1e-9
+    assert relative_error(model.rhs(TIME, x, tau), eq.rhs(TIME, x, tau)) < 1e-9
     assert_same(answers(model, *state, len(eq.points) - 1), answers(eq, *state, eq.points[-1]))
 
 
@@ -85,7 +76,7 @@ def test_numpy_singly_and_in_batches(exports, name):
     q, u, tau, x = near_the_start(eq, 2, 17)  # the crab's mass matrices then come in several parts
     for state in ((q[0, 0].tolist(), u[0, 0], tau[0, 0], x[0, 0]), (q, u[0], tau[:, :1], x)):
         assert_same(answers(module, *state, eq.points[-1]), answers(eq, *state, eq.points[-1]))
-    assert relative_error(module.rhs(TIME, x[0, 0], tau[0, 0]), driven_rhs(eq, tau[0, 0], x[0, 0])) < 1e-9
+    assert relative_error(module.rhs(TIME, x[0, 0], tau[0, 0]), eq.rhs(TIME, x[0, 0], tau[0, 0])) < 1e-9
     assert module.mass_matrix(q[:0]).shape == (0, 17, len(eq.speeds), len(eq.speeds))
 
 
@@ -94,7 +85,7 @@ def test_numpy_singly_and_in_batches(exports, name):
 def test_matlab(exports, name):
     eq = exports.eq(name)
     q, u, tau, x = near_the_start(eq)
-    expected = answers(eq, q, u, tau, x, eq.points[-1]) | {"driven": driven_rhs(eq, tau, x), "x": eq.initial_state}
+    expected = answers(eq, q, u, tau, x, eq.points[-1]) | {"driven": eq.rhs(TIME, x, tau), "x": eq.initial_state}
     calls = "accelerations(q,u',tau) accelerations(q,u) mass_matrix(q) inverse_dynamics(q,u,tau) forcing(q,u)"
     calls += " point_jacobian(q,eq.points{end}) position(q,eq.points{end}) rhs(t,x) rhs(t,x,tau) initial_state"
     found = in_octave(exports.path(name, "matlab"), [f"eq.{x}" for x in calls.split()], q=q, u=u, tau=tau, x=x, t=TIME)

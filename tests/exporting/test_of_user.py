@@ -6,7 +6,7 @@ import sympy as sp
 from sympy.physics import mechanics as me
 
 import symcrab
-from symcrab.verification.published.disc import rolling_disc
+from symcrab.verification.published.examples import example
 from tests.support.exported import OCTAVE, InC, imported, in_octave
 
 
@@ -32,7 +32,7 @@ def driven_bead():
     return symcrab.generate(kane, parameters={m: 2, g: 9.81}, initial={x: 0.5, lag: 0.1}, **given)
 
 
-@pytest.fixture(scope="module", params=[driven_bead, rolling_disc])
+@pytest.fixture(scope="module", params=[driven_bead, example("rolling_disc").rolling_disc])
 def eq(request):
     return request.param()
 
