@@ -11,12 +11,13 @@ if hasattr(os, "sched_setaffinity"):  # compilers and other child processes inhe
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 # NumPy reads those variables on import.
-from benchmarks import derivatives, dynamics, generation, scaling, sympy_models, walking  # noqa: E402
+from benchmarks import derivatives, dynamics, exported, generation, scaling, sympy_models, walking  # noqa: E402
 
 BENCHMARKS = {
     "dynamics": dynamics,
     "derivatives": derivatives,
     "walking": walking,
+    "exported": exported,
     "scaling": scaling,
     "generation": generation,
     "sympy": sympy_models,

@@ -10,10 +10,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from symcrab.api.modules import Compiled
+from symcrab.api.modules import compiled_for
 from symcrab.backends.layout import CACHE_LINE, Layout
 from symcrab.model.geometry import Array
 from symcrab.model.schema import Scenario
+from symcrab.model.structure import Structure
+from symcrab.model.user_structure import UserStructure
 from symcrab.runtime.loops import Program
 
 Slots = NDArray[np.intp]
@@ -48,15 +50,25 @@ class Engine(ABC):
     is_constrained: bool  # whether `tidy` moves the state onto constraints
     poll_period: float | None = None  # [s] between changes of the discrete state, if the scenario makes any
 
-    def __init__(self, name: str, settings: Scenario, compiled: Compiled, counts: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        name: str,
+        settings: Scenario,
+        structure: Structure | UserStructure,
+        counts: Mapping[str, int],
+        force: bool,
+    ) -> None:
         self.name, self.settings, self.counts = name, settings, counts
-        self.module, self.source = compiled
-        self.layout = Layout(self.module.FIELDS, counts)
+        self._load(structure, force)
+        self.clock = self.layout.slot("world_time")
+
+    def _load(self, structure: Structure | UserStructure, force: bool) -> None:
+        self.module, self.source = compiled_for(structure, self.name, force)
+        self.layout = Layout(self.module.FIELDS, self.counts)
         self.programs = {
             name: Program(capsule, self.layout.groups, self.operations(name))
             for name, capsule in self.module.PROGRAMS.items()
         }
-        self.clock = self.layout.slot("world_time")
 
     @cached_property
     def q(self) -> Slots:

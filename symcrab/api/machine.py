@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from symcrab.api.engine import Engine, Names, Place, Slots, aligned_copy
-from symcrab.api.modules import compiled_for
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
 from symcrab.model.model import Model, lanes_of, mechanism_of
@@ -30,7 +29,7 @@ class Machine(Engine):
         self.model = model
         self.mechanism = mechanism = mechanism_of(model)
         self.lanes = lanes = lanes_of(model)
-        super().__init__(model.name, settings, compiled_for(lanes.structure, model.name, force), lanes.counts)
+        super().__init__(model.name, settings, lanes.structure, lanes.counts, force)
         joints = [(node, *lanes.nodes[node]) for node in mechanism.nodes]
         self.coordinates = [
             (f"{label}_{each}", lane) for node, label, lane in joints for each in coordinates_of(node.motion)

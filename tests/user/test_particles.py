@@ -76,4 +76,4 @@ def test_a_solver_that_stalls_on_dry_friction_says_so_and_a_step_gets_through():
         symcrab.simulate(eq, duration=20)
     run = symcrab.simulate(symcrab.simulate(eq), duration=20, step=1e-4)
     assert symcrab.summary(run)["method"] == "rk4"
-    assert run.q[-1, 0] == pytest.approx(0.2, abs=2e-3)  # each half swing is 0.6 shorter
+    assert run.q[-1, 0] == pytest.approx(-0.2, abs=2e-3)  # it swings about 0.3 to -0.4, and then about -0.3

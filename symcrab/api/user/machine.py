@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from symcrab.api.engine import Engine, Names, Place, Slots, aligned_copy
-from symcrab.api.modules import compiled_for
 from symcrab.api.user.assembly import Assembly, Constraints
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
@@ -36,7 +35,7 @@ class UserMachine(Engine):
     )
 
     def __init__(self, model: UserModel, settings: Scenario, force: bool = False) -> None:
-        super().__init__(model.name, settings, compiled_for(model.structure, model.name, force), {HUB: 1})
+        super().__init__(model.name, settings, model.structure, {HUB: 1}, force)
         self.model, self.sizes = model, model.structure.sizes
         document, sizes = model.document, self.sizes
         self.names = Names(
