@@ -27,6 +27,7 @@ def describe(model: Model) -> dict[str, Any]:
         "name": model.name,
         "description": mechanism.document.description,
         "assumptions": list(model.assumptions),
+        "ignored": list(model.ignored),
         "mass": model.mass,
         "mobility": len(mechanism.coordinates.u_units) - looped.constraints(mechanism.first_start),
         "malyshev": whole | {"limbs": {name: malyshev(bodies, loops[name]) for name, bodies in limbs.items()}},

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from symcrab.api.equations import Equations
 from symcrab.errors import InputError
-from symcrab.formats.model_file import model_from_tables, read_model
+from symcrab.formats.model_file import ImportOptions, model_from_tables, read_model
 from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
 from symcrab.model.model import Model
 
@@ -40,18 +40,24 @@ def checked_run(source: object) -> xr.Dataset:
     return run
 
 
-def load(source: Source) -> Model:
-    """Return a model: bundled (`"crab"`), from a TOML file, from tables like a file's, or the one that a run holds."""
+def load(source: Source, *, floating: bool = False, contacts: Iterable[str] = ()) -> Model:
+    """Return a model: bundled (`"crab"`), from a TOML, URDF or MJCF file, from tables like a file's, or a run's.
+
+    Args:
+        floating: Free the root link of a URDF or MJCF file.
+        contacts: Links of such a file that get a ground contact at their origin, under their own name.
+    """
+    options = ImportOptions.checked(floating, contacts)
     if isinstance(source, Model):
-        return source
+        return options.unused_by(source)
     if isinstance(source, Equations):
-        return source.model
+        return options.unused_by(source.model)
     if (run := as_run(source)) is not None:
-        return Model(stored_tables(run, "model"), "the run's model")
+        return options.unused_by(Model(stored_tables(run, "model"), "the run's model"))
     if isinstance(source, str | os.PathLike):
-        return read_model(source)
+        return read_model(source, options)
     if isinstance(source, Mapping):
-        return model_from_tables(dict(source))  # type: ignore[arg-type]
+        return model_from_tables(dict(source), options)  # type: ignore[arg-type]
     raise InputError(f"expected a model, its name or its path, not {reprlib.repr(source)}")
 
 

@@ -93,7 +93,7 @@ def _reach(world: Node) -> float:
     waiting = [(node, 0.0) for node in world.children]
     for node, distance in waiting:  # grows as it is walked
         mass, center, inertia = node.mass
-        extent = math.hypot(*center) + (math.sqrt(2 * inertia.trace() / mass) if mass else 0.0)
+        extent = math.hypot(*center) + (math.sqrt(2 * abs(inertia.trace()) / mass) if mass else 0.0)
         longest = max(longest, distance + extent)
         waiting.extend((child, distance + math.hypot(*child.frame.origin)) for child in node.children)
     return longest

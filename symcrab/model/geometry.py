@@ -56,7 +56,7 @@ class Mass(NamedTuple):
     def joined(self, other: Mass) -> Mass:
         """Return the two as one rigid body."""
         if other.mass == 0:
-            return self
+            return self._replace(inertia=self.inertia + other.inertia)
         mass = self.mass + other.mass
         center = self.center + other.mass / mass * (other.center - self.center)
         return Mass(mass, center, self.inertia_about(center) + other.inertia_about(center))
@@ -79,6 +79,14 @@ def rotation_from_angles(angles: Sequence[float]) -> Array:
             [-sp, cp * sr, cp * cr],
         ]
     )
+
+
+def angles_from_rotation(rotation: Array) -> tuple[float, float, float]:
+    """Return the roll, pitch and yaw of a rotation. They give it back to rounding, at a quarter turn of pitch too."""
+    level = math.hypot(rotation[0, 0], rotation[1, 0])
+    yaw = math.atan2(rotation[1, 0], rotation[0, 0]) if level > 1e-16 else 0.0
+    across = math.cos(yaw) * rotation[1] - math.sin(yaw) * rotation[0]  # the middle row, with the yaw undone
+    return math.atan2(-across[2], across[1]) + 0.0, math.atan2(-rotation[2, 0], level) + 0.0, yaw + 0.0
 
 
 def quaternion_from_angles(angles: Sequence[float]) -> tuple[float, float, float, float]:

@@ -150,6 +150,11 @@ class Model:
         return tuple(self._mechanism.document.assumptions)
 
     @property
+    def ignored(self) -> tuple[str, ...]:
+        """What the robot file that it came from has and the model has not, in words."""
+        return tuple(self._mechanism.document.ignored)
+
+    @property
     def scenarios(self) -> tuple[str, ...]:
         """The names of the scenarios. The first is the default."""
         return tuple(self._mechanism.scenarios)

@@ -15,6 +15,7 @@ from symcrab.model.fields import Amount, Assignments, Choice, Direction, Flag, I
 from symcrab.model.layers import joint_table
 from symcrab.model.shapes import SHAPES
 from symcrab.model.structure import AXES, SYMMETRIC, ClosureKind
+from symcrab.model.visuals import Visual
 
 FORMAT_VERSION = 1
 STANDARD_GRAVITY = 9.81
@@ -219,7 +220,9 @@ class Body(Table):
     center_of_mass: Annotated[Triple | None, Quantity("m", components=AXES)] = None
     center_fraction: Annotated[float | None, Quantity("", "not negative")] = None
     inertia: Annotated[tuple[float, ...] | None, Inertia("kg m^2", components=SYMMETRIC)] = None
+    unchecked_inertia: StrictBool = False
     points: dict[Name, Point] = Field(default_factory=dict)
+    visuals: list[Visual] = Field(default_factory=list)
 
     def unused_keys(self) -> frozenset[str]:
         dimensions = SHAPES[self.shape].dimensions if self.shape else ()
@@ -312,6 +315,7 @@ class Document(Table):
     name: Name = "model"
     description: str = ""
     assumptions: list[str] = Field(default_factory=list)
+    ignored: list[str] = Field(default_factory=list)
     gravity: Annotated[Triple, Quantity("m/s^2", components=AXES)] = (0.0, 0.0, -STANDARD_GRAVITY)
     ground: Ground = Field(default_factory=Ground)
     control: Control = Field(default_factory=Control)
