@@ -55,6 +55,7 @@ def _print_description(about: dict[str, Any], limbs: dict[str, Any]) -> None:
     print_table(row for row in head.items() if row[1])
     print_table(_mobility_rows(about["malyshev"]), ("mobility of", "Malyshev's S = 6n - 5p1 - 4p2 - 3p3 - 2p4 - p5"))
     print_table(((each,) for each in about["assumptions"]), ("assumed",))
+    print_table(((each,) for each in about["ignored"]), ("ignored",))
     print_table(
         ((body["name"], body["parent"], body["joint"], f"{body['mass']:.4g}") for body in about["bodies"]),
         ("body", "parent", "joint", "mass (kg)"),

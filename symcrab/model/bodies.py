@@ -197,16 +197,23 @@ def _mass(table: schema.Body, path: Path) -> Mass:
     if table.inertia:
         xx, yy, zz, xy, xz, yz = table.inertia
         inertia = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
-        _check_inertia(mass, inertia, (*path, "inertia"))
+        if not table.unchecked_inertia:
+            _check_inertia(mass, inertia, (*path, "inertia"))
     return Mass(mass, center, inertia)
 
 
+def triangle_excess(inertia: Array) -> float:
+    """Return by how much [kg m^2] the largest principal moment exceeds the sum of the others. A real body has 0."""
+    small, middle, large = np.linalg.eigvalsh(inertia).tolist()
+    excess: float = large - middle - small
+    return excess if excess > 1e-9 * abs(large) else 0.0  # the slack admits rods and plates, which sit on the bound
+
+
 def _check_inertia(mass: float, inertia: Array, path: Path) -> None:
-    small, middle, large = np.linalg.eigvalsh(inertia)
     if mass == 0 and inertia.any():
         raise Fault(path, "a body with no mass has no inertia; give it a mass, or remove this")
-    # The slack admits rods and plates, which sit on the bound.
-    if small + middle < large - 1e-9 * abs(large) or large < 0:
+    if triangle_excess(inertia):
+        small, middle, large = np.linalg.eigvalsh(inertia)
         raise Fault(
             path,
             f"the principal moments {small:g}, {middle:g} and {large:g} kg m^2 fit no real body, in which any two "

@@ -1,0 +1,73 @@
+"""From a URDF or MJCF file to a model."""
+
+from __future__ import annotations
+
+import importlib
+import warnings
+from pathlib import Path
+from typing import Any
+
+from symcrab.errors import InputError, SymcrabWarning
+from symcrab.formats.robots.robot import Joint, Robot
+from symcrab.formats.robots.tables import Translation
+from symcrab.formats.robots.tree import Tree
+from symcrab.formats.robots.xml_tree import read_xml
+from symcrab.limits import MAX_BODIES
+from symcrab.model.document import Fault, validate
+from symcrab.model.model import Mechanism, Model
+from symcrab.model.nodes import BASE
+
+# By a file's root element, the module whose `read(root, path)` returns its Robot.
+_READERS = {"robot": "urdf", "mujoco": "mjcf"}
+
+
+def read_robot(path: Path, shown: str, floating: bool, contacts: tuple[str, ...]) -> tuple[dict[str, Any], Model]:
+    """Return the tables and the model of a robot file, and warn of what is doubtful in it or left out."""
+    if path.suffix.lower() == ".xacro":
+        raise InputError(f"{shown}: is xacro, which is a program; expand it first: xacro {path.name} -o robot.urdf")
+    root = read_xml(path, shown)
+    if root.tag not in _READERS:
+        root.refuse("is neither URDF's <robot> nor MJCF's <mujoco>; convert the file to one of those")
+    robot: Robot = importlib.import_module(f"{__package__}.{_READERS[root.tag]}").read(root, path)
+    if len(robot.links) > MAX_BODIES:
+        root.refuse(f"has more than {MAX_BODIES} links, which is the limit; split the model")
+    if floating:
+        _set_free(robot, shown)
+    if not any(link.joints for link in robot.links):
+        root.refuse("nothing can move; add a joint that is not fixed, or free the base with --floating")
+    translation = Translation(robot, contacts, shown)
+    model = _model(translation, shown)
+    for message in translation.warnings:
+        warnings.warn(message, SymcrabWarning, stacklevel=2)
+    return translation.tables, model
+
+
+def _set_free(robot: Robot, shown: str) -> None:
+    """Give the root link a free joint, unless the file has freed a base itself."""
+    tree = Tree(robot)
+    if any(tree.floats[link.name] and tree.part[link.parent] is None for link in robot.links):
+        return
+    roots = [link for link in tree.children[None] if link.joints or link.mass.mass or tree.children[link.name]]
+    if len(roots) != 1 or roots[0].joints:
+        raise InputError(
+            f"{shown}: floating: needs one root link, with no joint of its own; give the base a free joint"
+        )
+    name = BASE
+    while name in tree.joints:
+        name += "_"
+    roots[0].joints = [Joint(name, "free", roots[0].place)]
+
+
+def _model(translation: Translation, shown: str) -> Model:
+    """Return the model, or blame its fault on the place in the robot's file."""
+    try:
+        return Model(translation.tables, shown)
+    except InputError:
+        try:
+            Mechanism(validate(translation.tables))
+        except Fault as fault:
+            for length in (3, 2):
+                if place := translation.places.get(fault.path[:length]):
+                    key = "".join(f"{each}: " for each in fault.path[length:])
+                    raise InputError(f"{place}: {key}{fault}") from None
+        raise
