@@ -36,7 +36,7 @@ def about_the_start(machine: Machine) -> Iterator[str]:
                     f"{upper:.4g}, so its stop throws it back; check the initial value and its unit"
                 )
                 break
-    for node in mechanism.nodes:
+    for node in () if mechanism.document.is_imported else mechanism.nodes:  # other formats have units of their own
         if node.motion == "turn" and node.limits and all(each % 5 == 0 and abs(each) <= 360 for each in node.limits):
             yield f'joint {node.name!r} has limits of {list(node.limits)} rad; if those are degrees, write "45 deg"'
             break

@@ -7,11 +7,11 @@ from collections.abc import Hashable, Mapping
 
 from symcrab.model.defaults import Defaults
 from symcrab.model.looped import Looped
-from symcrab.model.nodes import Node
+from symcrab.model.nodes import PLAIN, Node
 
 
 class Grouping:
-    """Subtrees are alike if they have the same joints, laws, points and loops. `initial` gives a closed pose."""
+    """Subtrees are alike if they have the same joints, laws, contacts and loops. `initial` gives a closed pose."""
 
     def __init__(self, world: Node, defaults: Defaults, looped: Looped, initial: Mapping[str, float]) -> None:
         self.looped, self._initial = looped, initial
@@ -20,7 +20,7 @@ class Grouping:
         numbers: dict[Hashable, int] = {}
         self._kinds: dict[Node, int] = {}
         for node in reversed(world.subtree()):
-            marks = tuple((mark.surface, mark.steered.joints if mark.steered else 0) for mark in node.marks)
+            marks = tuple(sorted(mark.role for mark in node.marks if mark.role != PLAIN))
             laws = node.limits is None, defaults.is_filtered(node)
             signature = (node.motion, laws, marks, tuple(self._kinds[child] for child in node.children))
             self._kinds[node] = numbers.setdefault(signature, len(numbers))

@@ -1,6 +1,6 @@
 """Split a tree into a hub and groups of like limbs, and its numbers into structure and per-lane values.
 
-Sibling subtrees with the same joints, laws, points and loops form a group, one lane each. Every link's frame
+Sibling subtrees with the same joints, laws, contacts and loops form a group, one lane each. Every link's frame
 is turned so that its joint lies along a coordinate axis, which is all that the derivation handles.
 """
 
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -131,7 +132,7 @@ class Lanes:
         sequenced = any(node in self._orders for node in nodes)
         if sequenced:
             self._put_named(label, [self._orders_by_name(node) for node in nodes])
-        sites = [self._site(nodes, marks, own) for marks in zip(*(node.marks for node in nodes), strict=True)]
+        sites = [self._site(nodes, marks, own) for marks in _side_by_side(nodes)]
         joints = [node.body.table.joint for node in nodes if node.body]
         sprung, rubs = (any(getattr(each, key) is not None for each in joints) for key in ("stiffness", "friction"))
         laws = bool(first.limits), self._defaults.is_filtered(first), sequenced, sprung, rubs
@@ -171,9 +172,9 @@ class Lanes:
         return {f"{key}_{n}": value for n, order in enumerate(orders) for key, value in order._asdict().items()}
 
     def _site(self, nodes: list[Node], marks: Sequence[Mark], own: Array) -> Site:
-        first = marks[0]
+        first = max(marks, key=lambda mark: mark.surface == "sphere")
         label = self._label(first.point.short_name, [mark.point.name for mark in marks])
-        self.points |= {mark.point.name: (label, lane) for lane, mark in enumerate(marks)}
+        self.points |= {mark.point.name: (label, lane) for lane, mark in enumerate(marks) if _is_on(mark, nodes[lane])}
         positions = [mark.frame.locate(mark.point.position) for mark in marks]
         self._put(label, "position", AXES, _expressed(own, positions), fold=(0,))
         tables = [mark.point.table for mark in marks]
@@ -220,6 +221,21 @@ class Lanes:
             self._folded.append((name, int(values[0])))
         else:
             self.values[name] = values
+
+
+def _side_by_side(nodes: list[Node]) -> list[list[Mark]]:
+    """Return the marks of each site, one for each lane. A lane with too few plain points borrows another's."""
+    sites: dict[tuple[object, int], dict[int, Mark]] = {}
+    for lane, node in enumerate(nodes):
+        counts = Counter[object]()
+        for mark in node.marks:
+            counts[mark.role] += 1
+            sites.setdefault((mark.role, counts[mark.role]), {})[lane] = mark
+    return [[each.get(lane) or each[min(each)] for lane in range(len(nodes))] for each in sites.values()]
+
+
+def _is_on(mark: Mark, node: Node) -> bool:
+    return any(each is mark for each in node.marks)
 
 
 def _without_rounding(rows: Array) -> Array:

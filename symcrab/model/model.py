@@ -227,6 +227,20 @@ def lanes_of(model: Model) -> Lanes:
         raise fault.in_source(model._source) from None
 
 
+def starting_at(model: Model, initial: Mapping[str, Any]) -> Model:
+    """Return a model whose every scenario starts with these coordinates and speeds."""
+    mechanism, tables = model._mechanism, model._mechanism.tables()
+    try:
+        values = in_si(initial, mechanism.coordinates.state_units, ("initial",))
+    except Fault as fault:
+        raise fault.in_source(model._source) from None
+    own = tables.get("scenarios", {})
+    tables["scenarios"] = {
+        name: own.get(name, {}) | {"initial": each.initial | values} for name, each in mechanism.scenarios.items()
+    }
+    return Model(tables, model._source)
+
+
 def in_scenario(model: Model, name: str | None, changes: Mapping[str, Any]) -> tuple[str, Model, schema.Scenario]:
     """Return a scenario's name, the model with its parameters applied, and its settings after `changes`."""
     scenarios = model._mechanism.scenarios

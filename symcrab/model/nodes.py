@@ -14,6 +14,7 @@ from symcrab.model.schema import Gait, Joint
 from symcrab.model.structure import WORLD, Motion, Surface, coordinates_of, speeds_of
 
 BASE = "base"
+PLAIN = ("none", 0)  # the role of a point that is only recorded
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Mark:
         """What meets the ground here."""
         table = self.point.table
         return "none" if not table.contact else "sphere" if table.radius else "ellipsoid" if table.size else "point"
+
+    @property
+    def role(self) -> tuple[str, int]:
+        """What points must share to be lanes of one site. A bare contact is a sphere of no radius."""
+        return "sphere" if self.surface == "point" else self.surface, self.steered.joints if self.steered else 0
 
 
 @dataclass(eq=False)

@@ -327,3 +327,8 @@ class Document(Table):
     loops: dict[Name, Loop] = Field(default_factory=dict)
     reactions: Annotated[bool | None, Choice(True, False)] = None
     scenarios: dict[Name, Scenario] = Field(default_factory=dict, max_length=MAX_SCENARIOS)
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether it comes from a robot file, or extends one."""
+        return "ignored" in self.model_fields_set
