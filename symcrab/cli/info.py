@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import symcrab
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, loaded, refuse_without_model
 from symcrab.cli.output import JsonFlag, print_json, print_table, reporting
 from symcrab.model.structure import AXES, SYMMETRIC
 
@@ -16,6 +17,9 @@ _COMPONENTS = {*AXES, *SYMMETRIC, "roll", "pitch", "yaw", "lower", "upper"}
 
 def info(
     model: Annotated[str | None, typer.Argument(help="A bundled name, a model file or a saved run.")] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Describe a model. With none, list the bundled ones."""
@@ -24,6 +28,7 @@ def info(
 
     with reporting(as_json):
         if model is None:
+            refuse_without_model(floating, contacts, initial)
             models = {name: symcrab.load(name) for name in bundled_models()}
             listed = [
                 {"name": name, "scenarios": each.scenarios, "description": each.to_dict().get("description", "")}
@@ -35,11 +40,11 @@ def info(
                 rows = [(each["name"], ", ".join(each["scenarios"]), each["description"]) for each in listed]
                 print_table(rows, ("model", "scenarios", "description"))
         else:
-            loaded = symcrab.load(model)
+            found = loaded(model, floating, contacts, initial)
             if as_json:
-                print_json(describe(loaded))
+                print_json(describe(found))
             else:
-                _print_description(describe(loaded), loaded.to_dict()["limbs"])
+                _print_description(describe(found), found.to_dict()["limbs"])
 
 
 def _print_description(about: dict[str, Any], limbs: dict[str, Any]) -> None:

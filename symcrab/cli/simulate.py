@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import symcrab
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, assignments, model_or_run
 from symcrab.cli.output import FAILED, JsonFlag, complain, print_json, print_table, reporting
-from symcrab.errors import DivergenceError, InputError
+from symcrab.errors import DivergenceError
 
 if TYPE_CHECKING:
     from symcrab.api.refine import Refinement
@@ -17,18 +18,6 @@ if TYPE_CHECKING:
 _MOST_TORQUES = 6
 _UNITS = {"distance": "m", "mean_speed": "m/s", "mean_load": "N"}
 _UNITS |= dict.fromkeys(("work", "positive_work", "dissipated", "energy_residual"), "J")
-
-
-def _assignments(flag: str, texts: list[str] | None) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for text in texts or ():
-        name, equals, value = text.rpartition("=")
-        if not equals:
-            raise InputError(f"{flag} {text}: write NAME=VALUE, such as ground.friction=0.6 or base.z=50mm")
-        is_list = value.strip().startswith("[")
-        values.pop(name.strip(), None)  # the last word wins, over patterns too
-        values[name.strip()] = value.strip("[] ").split(",") if is_list else value
-    return values
 
 
 def simulate(
@@ -43,36 +32,38 @@ def simulate(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter.")
     ] = None,
-    initial: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Start a coordinate or a speed elsewhere.")
-    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the end of a saved run.")] = False,
     refine: Annotated[
         bool, typer.Option("--refine", help="Repeat at finer steps, and report how far each figure moves.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the run, as .nc or .csv.")] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a model and print a summary."""
     from symcrab.api.refine import refinement_of
     from symcrab.formats.files import check_destination
-    from symcrab.formats.results import RUN_SUFFIXES
+    from symcrab.formats.results import RUN_SUFFIXES, stored_tables
 
     with reporting(as_json):
         if out:
             check_destination(out, RUN_SUFFIXES)
-        failure = None
+        failure, source = None, model_or_run(model, floating, contacts)
+        if Path(model).suffix.lower() in RUN_SUFFIXES:  # it has what the options ask for, and its settings besides
+            source = model
         try:
             run = symcrab.simulate(
-                model,
+                source,
                 scenario,
                 duration=duration,
                 step=step,
                 sample=sample,
                 method=method,
                 tolerance=tolerance,
-                initial=_assignments("--initial", initial) or None,
-                parameters=_assignments("--set", settings) or None,
+                initial=assignments("--initial", initial) or None,
+                parameters=assignments("--set", settings) or None,
                 drive=drive,
                 resume=resume,
             )
@@ -85,7 +76,7 @@ def simulate(
             print_json(summary | ({"refinement": refinement_of(run).to_dict()} if refine else {}))
         else:
             torque_units = dict(zip(run["speed"].values.tolist(), run["torque_unit"].values.tolist(), strict=True))
-            _print_summary(summary, torque_units)
+            _print_summary(summary, torque_units, len(stored_tables(run, "model").get("ignored", ())))
             if refine:
                 _print_refinement(refinement_of(run), torque_units)
         if failure:
@@ -93,7 +84,7 @@ def simulate(
             raise typer.Exit(FAILED)
 
 
-def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> None:
+def _print_summary(summary: dict[str, Any], torque_units: dict[str, str], ignored: int) -> None:
     def figure(key: str, unit: str = "") -> str | None:
         return None if summary[key] is None else f"{summary[key]:.4g} {unit}".strip()
 
@@ -113,6 +104,7 @@ def _print_summary(summary: dict[str, Any], torque_units: dict[str, str]) -> Non
         else None,
         "dissipated": figure("dissipated", "J"),
         "energy residual": residual,
+        "ignored": ignored and f"{ignored} kinds of thing in the robot's file, which `symcrab info` lists",
         "wall time": figure("wall_time", "s"),
         "saved in": summary["out"],
     }

@@ -7,16 +7,22 @@ from typing import Annotated
 import typer
 
 import symcrab
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, model_or_run, refuse_without_model
 from symcrab.cli.output import FAILED, JsonFlag, complain, print_json, print_table, printable, reporting
 
 
 def verify(
     model: Annotated[str | None, typer.Argument(help="A bundled name, a model file or a saved run.")] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check a model's equations against independent answers. With none, check the textbook cases."""
     with reporting(as_json):
-        report = symcrab.verify(model)
+        if model is None:
+            refuse_without_model(floating, contacts, initial)
+        report = symcrab.verify(None if model is None else model_or_run(model, floating, contacts, initial))
         if as_json:
             print_json(report.to_dict())
         else:

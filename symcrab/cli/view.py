@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 import symcrab
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, model_or_run
 from symcrab.cli.output import FAILED, JsonFlag, complain, print_json, print_table, reporting
-from symcrab.errors import DivergenceError
+from symcrab.errors import DivergenceError, InputError
 
 
 def view(
@@ -25,13 +26,20 @@ def view(
     port: Annotated[
         int | None, typer.Option(metavar="N", help="By default 8080, or the next free one. 0 takes any free one.")
     ] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Play a run in 3D in a browser, served on 127.0.0.1 until Ctrl-C."""
+    from symcrab.formats.results import RUN_SUFFIXES
+
     with reporting(as_json):
-        failure = None
+        if (floating or contacts or initial) and Path(source).suffix.lower() in RUN_SUFFIXES:
+            raise InputError("--floating, --contact and --initial are for a model, and a run is shown as it is")
+        failure, shown = None, model_or_run(source, floating, contacts, initial)
         try:
-            viewer = symcrab.view(source, out, scenario=scenario, duration=duration, port=port, block=False)
+            viewer = symcrab.view(shown, out, scenario=scenario, duration=duration, port=port, block=False)
         except DivergenceError as error:  # how it got there is worth seeing
             complain("error", failure := error)
             viewer = symcrab.view(error.run, out, port=port, block=False)

@@ -64,7 +64,10 @@ _AS_IT_IS = ImportOptions()
 def read_model(source: str | os.PathLike[str], options: ImportOptions = _AS_IT_IS) -> Model:
     """Return the model with this bundled name, or in the file at this path."""
     path, shown = _locate(source, Path())
-    return _read(path, shown, (), options)[1]
+    model = _read(path, shown, (), options)[1]
+    if mechanism_of(model).document.is_imported:
+        _warn_of_falling(model, shown)
+    return model
 
 
 def model_from_tables(tables: Mapping[str, Any], options: ImportOptions = _AS_IT_IS) -> Model:
@@ -90,10 +93,7 @@ def _read(path: Path, shown: str, children: tuple[Path, ...], options: ImportOpt
     if path.suffix.lower() in _ROBOT_SUFFIXES:
         from symcrab.formats.robots.read import read_robot
 
-        tables, model = read_robot(path, shown, *options)
-        if not children:  # a file that extends this one may add the contacts
-            _warn_of_falling(model, shown)
-        return tables, model
+        return read_robot(path, shown, *options)
     if path.resolve() in children:
         raise InputError(f"{shown}: extends: the file ends up extending itself; break the cycle")
     if len(children) >= MAX_EXTENDS:

@@ -1,120 +1,101 @@
-"""Turn collision shapes into the points, spheres and ellipsoids that the ground can push."""
+"""Decide which of a robot's collision shapes the ground can push, and by which contacts."""
 
 from __future__ import annotations
 
-import itertools
-import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
 import numpy as np
 
 from symcrab.formats.robots.robot import Link, Robot, Shape
+from symcrab.formats.robots.thinning import DIRECTIONS, MOST_CONTACTS, thinned
+from symcrab.formats.robots.touches import Contact, axle_along, of_mesh, of_primitive
 from symcrab.formats.robots.tree import Tree
+from symcrab.formats.surfaces import MeshError, read_surfaces
 from symcrab.model.geometry import IDENTITY, ZERO, Array, Frame, unit
 
-_RIM_POINTS = 6
-_SLENDER = 3.0  # a cylinder this many radii long is taken as rounded at its ends
-# Ways for a part to face the ground. They have a cube's symmetries, so that mirrored limbs keep like points.
-_FACINGS = np.array([unit(each) for each in itertools.product((-4, -2, -1, 0, 1, 2, 4), repeat=3) if any(each)])
-
-
-class Contact(NamedTuple):
-    """A point at `position` [m] in its link's frame; or a sphere; or an ellipsoid of `size` on its shape's axes."""
-
-    link: str
-    shape: Shape
-    position: Array
-    radius: float = 0.0
-    size: tuple[float, ...] = ()
-
-    def reach(self, frame: Frame, directions: Array) -> Array:
-        """Return how far [m] it extends along each unit direction, with its link at `frame`."""
-        axes = frame.rotation @ self.shape.frame.rotation * (np.array(self.size) / 2 if self.size else self.radius)
-        reaches: Array = directions @ frame.locate(self.position) + np.linalg.norm(directions @ axes, axis=-1)
-        return reaches
+_MESH_SLACK = 0.03  # of the robot's size
 
 
 def contacts_of(
     robot: Robot, tree: Tree, pose: Mapping[str, float], named: Collection[str]
 ) -> dict[str, list[Contact]]:
     """Return the contacts of each link. One that is `named` has a contact at its origin."""
-    drawn, posed = tree.frames({}), tree.frames(pose)
-    by_part: defaultdict[str | None, list[Contact]] = defaultdict(list)
+    posed = tree.frames(pose)
+    span = np.linalg.norm(np.ptp([posed[name].origin for name in tree.links], axis=0))
+    meshes = _Meshes(robot, _MESH_SLACK * float(span))
+    by_part: defaultdict[str, list[Contact]] = defaultdict(list)
     for name, link in tree.links.items():
-        for shape in link.collisions if tree.part[name] is not None else ():
-            if shape.form == "mesh":
-                robot.ignore("collision meshes", name, physics=tree.floats[name] and not named)
+        part, grounded = tree.part[name], tree.floats[name] or robot.has_ground
+        if part is None or not link.collisions or grounded is False:
+            continue
+        axle = _axle(link, tree.links[part], posed)
+        for shape in link.collisions:
+            if shape.form != "mesh":
+                by_part[part] += of_primitive(name, shape, axle)
+            elif grounded and not named:
+                by_part[part] += meshes.contacts(name, shape, axle, DIRECTIONS @ posed[name].rotation)
             else:
-                by_part[tree.part[name]] += _contacts(link, shape, _rolls(link, shape, tree, drawn))
+                robot.ignore(f"collision meshes, since {'contacts are named' if named else 'the base is fixed'}", name)
     anchored = [each for part, contacts in by_part.items() if not tree.floats[part] for each in contacts]
     if not robot.has_ground and any(each.reach(posed[each.link], -IDENTITY[2]) > -1e-9 for each in anchored):
-        for name in dict.fromkeys(each.link for each in anchored):
-            robot.ignore("collision shapes, since some start at or below z = 0 and the base is fixed", name)
-            by_part.pop(tree.part[name], None)
+        for name in dict.fromkeys(each.link for each in anchored):  # so z = 0 is no floor for this robot
+            robot.ignore("collision shapes, since the base is fixed and some start at or below z = 0", name)
+            by_part.pop(str(tree.part[name]), None)
+    kept, coarse = thinned(by_part, tree, posed) if by_part else ([], [])
+    for name in coarse:
+        robot.ignore(f"the finer outline of collision shapes, to keep within {MOST_CONTACTS} distinct contacts", name)
     by_link: dict[str, list[Contact]] = {name: [] for name in tree.links}
-    for contacts in by_part.values():
-        for contact in _outermost(contacts, drawn):
-            by_link[contact.link].append(contact)
+    for contact in kept:
+        by_link[contact.link].append(contact)
     for name in named:
         by_link[name] = _with_origin(tree.links[name], by_link[name])
     return by_link
 
 
-def _rolls(link: Link, shape: Shape, tree: Tree, drawn: Mapping[str | None, Frame]) -> bool:
-    """Tell whether a shape is a wheel: its axis is that of a hinge with no limits."""
-    part = tree.links[str(tree.part[link.name])]
-    joint, hub, own = part.joints[-1], drawn[part.name], drawn[link.name].then(shape.frame)
+class _Meshes:
+    """Reads each mesh once. A link whose mesh cannot be had touches the ground with its origin."""
+
+    def __init__(self, robot: Robot, slack: float) -> None:
+        self._robot, self._slack, self._read = robot, slack, dict[str, Array | str]()
+
+    def contacts(self, link: str, shape: Shape, axle: Frame | None, directions: Array) -> Iterable[Contact]:
+        """Return a mesh's contacts, for ways that the ground may lie in the link's frame."""
+        if shape.mesh not in self._read:
+            self._read[shape.mesh] = _vertices(Path(shape.mesh))
+        found = self._read[shape.mesh]
+        if isinstance(found, str):
+            what = f"each collision mesh that {found}, for which its link's origin stands in"
+            self._robot.ignore(what, link, physics=True)
+            return [Contact(link, Shape("mesh", contact=shape.contact), ZERO)]
+        return of_mesh(link, shape, found, axle, directions, self._slack)
+
+
+def _vertices(path: Path) -> Array | str:
+    """Return a mesh's vertices, or what is wrong with it."""
+    try:
+        return np.concatenate([each.vertices for each in read_surfaces(path)]) if path.is_absolute() else "is missing"
+    except MeshError as error:
+        return str(error)
+
+
+def _axle(link: Link, part: Link, posed: Mapping[str | None, Frame]) -> Frame | None:
+    """Return the hinge of a link's part in the link's own frame, if it has no limits and so may be a wheel's."""
+    joint, hub, own = part.joints[-1], posed[part.name], posed[link.name]
     if joint.type != "revolute" or joint.limits:
-        return False
-    axis = hub.rotation @ unit(joint.axis.tolist())
-    off_axis = np.linalg.norm(np.cross(axis, own.origin - hub.locate(joint.anchor)))
-    return bool(abs(axis @ own.rotation[:, 2]) > 0.999 and off_axis < 0.05 * shape.radius)
-
-
-def _contacts(link: Link, shape: Shape, rolls: bool) -> Iterator[Contact]:
-    radius, half = shape.radius, shape.length / 2
-    places: list[tuple[float, ...]] = [(0, 0, 0)]
-    size: tuple[float, ...] = ()
-    if shape.form == "box":
-        places, radius = list(itertools.product(*((-each / 2, each / 2) for each in shape.size))), 0.0
-    elif shape.form == "ellipsoid":
-        size, radius = shape.size, 0.0
-    elif shape.form == "capsule":
-        places = [(0, 0, -half), (0, 0, half)]
-    elif shape.form == "cylinder" and shape.length >= (2 if rolls else _SLENDER) * radius:
-        places = [(0, 0, radius - half), (0, 0, half - radius)]
-    elif shape.form == "cylinder" and rolls and half:
-        size, radius = (2 * radius, 2 * radius, shape.length), 0.0
-    elif shape.form == "cylinder":
-        turns = [2 * math.pi * number / _RIM_POINTS for number in range(_RIM_POINTS)]
-        places = [(radius * math.cos(turn), radius * math.sin(turn), z) for z in (-half, half) for turn in turns]
-        radius = 0.0
-    for place in dict.fromkeys(places):
-        yield Contact(link.name, shape, shape.frame.locate(np.array(place, dtype=float)), radius, size)
-
-
-def _outermost(contacts: list[Contact], drawn: Mapping[str | None, Frame]) -> list[Contact]:
-    """Return those of one rigid part that can be the first to touch a plane."""
-    reaches = np.array([each.reach(drawn[each.link], _FACINGS) for each in contacts])
-    slack = 1e-6 * (reaches.max() - reaches.min())
-    winners = set((reaches >= reaches.max(axis=0) - slack).argmax(axis=0).tolist())
-    return [each for number, each in enumerate(contacts) if number in winners]
+        return None
+    axis = hub.rotation @ unit(joint.axis.tolist()) @ own.rotation
+    return axle_along((hub.locate(joint.anchor) - own.origin) @ own.rotation, axis)
 
 
 def _with_origin(link: Link, contacts: list[Contact]) -> list[Contact]:
     """Add a contact at a link's origin. Inside a sphere it would never touch, so it takes that sphere's place."""
-    depths = {
-        number: each.radius - float(np.linalg.norm(each.position))
-        for number, each in enumerate(contacts)
-        if each.shape.form == "sphere" and each.radius >= np.linalg.norm(each.position)
-    }
-    if not depths:
-        return [Contact(link.name, Shape("sphere"), ZERO), *contacts]
-    deepest = max(depths, key=depths.__getitem__)
-    others = [each for number, each in enumerate(contacts) if number not in depths]
-    return [
-        Contact(link.name, Shape("sphere", contact=contacts[deepest].shape.contact), ZERO, depths[deepest]),
-        *others,
-    ]
+    spheres = [each for each in link.collisions if each.form == "sphere" and _depth(each) >= 0]
+    deepest = max(spheres, key=_depth, default=Shape("sphere"))
+    own = Contact(link.name, Shape("sphere", contact=deepest.contact), ZERO, _depth(deepest))
+    return [own, *(each for each in contacts if not any(each.shape is sphere for sphere in spheres))]
+
+
+def _depth(sphere: Shape) -> float:
+    return sphere.radius - float(np.linalg.norm(sphere.frame.origin))

@@ -107,7 +107,7 @@ class Robot:
     links: list[Link] = field(default_factory=list)
     couplings: list[Coupling] = field(default_factory=list)
     closures: list[Closure] = field(default_factory=list)
-    has_ground: bool = False  # the file puts a floor at z = 0, so even a fixed base's shapes that start in it count
+    has_ground: bool | None = None  # whether a fixed base's shapes meet a floor at z = 0, if the file says
     tables: dict[str, Any] = field(default_factory=dict)  # laid over the model's: `gravity`, `ground`, `scenarios`...
     ignored: dict[str, list[str]] = field(default_factory=dict)
     physics: set[str] = field(default_factory=set)  # the keys of `ignored` that change the motion

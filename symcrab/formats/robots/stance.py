@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping
+
 import numpy as np
 
 from symcrab.formats.robots.robot import Coupling, Joint, Link, Robot
 from symcrab.formats.robots.tree import Tree
-from symcrab.model.geometry import Array
+from symcrab.model.geometry import Array, Frame
 
 _NUDGE = 1e-6  # of a joint's value, for a slope
 _PASSES = 40
@@ -22,10 +25,11 @@ def initial_pose(robot: Robot, tree: Tree) -> dict[str, float]:
     pose = {joint.name: _start(joint) for joint in joints}
     coupled = {name for each in robot.couplings for name in (each.leader, each.follower)}
     bent = {joint.name for joint in joints if joint.initial is None and pose[joint.name] != joint.reference}
-    for limb in _limbs(tree) if bent and not robot.closures else ():
+    drawn = tree.frames({})
+    for limb in _limbs(tree, drawn) if bent and not robot.closures else ():
         names = {joint.name for link in limb for joint in link.joints}
         if names & bent and names <= pose.keys() and not names & coupled and len(names) <= _MOST_JOINTS:
-            _plant(limb, tree, pose, bent)
+            _plant(limb, drawn[limb[0].parent], pose, bent)
     for coupling in _leaders_first(robot.couplings):
         if coupling.leader in pose and coupling.follower in pose:
             pose[coupling.follower] = coupling.ratio * pose[coupling.leader] + coupling.offset
@@ -50,32 +54,26 @@ def _leaders_first(couplings: list[Coupling]) -> list[Coupling]:
     return ordered
 
 
-def _limbs(tree: Tree) -> list[list[Link]]:
-    """Return each unbranched run of floating links out to an end, which is its last part's lowest link as drawn."""
-    frames = tree.frames({})
-    branches: dict[str | None, int] = dict.fromkeys(tree.part.values(), 0)
+def _limbs(tree: Tree, drawn: Mapping[str | None, Frame]) -> list[list[Link]]:
+    """Return each unbranched run of links from a floating body out to the lowest link of its last part."""
+    branches = Counter(tree.part[link.parent] for link in tree.links.values() if link.joints)
     ends: dict[str | None, Link] = {}
     for name, link in tree.links.items():
-        branches[tree.part[link.parent]] += bool(link.joints)
-        lowest = ends.get(tree.part[name], link)
-        ends[tree.part[name]] = min(link, lowest, key=lambda each: frames[each.name].origin[2])
+        if tree.floats[link.parent] and not branches[part := tree.part[name]]:
+            ends[part] = min(link, ends.get(part, link), key=lambda each: drawn[each.name].origin[2])
     limbs = []
-    for part, end in ends.items():
+    for end in ends.values():
         limb = [end]
-        while not branches[part] and (parent := limb[-1].parent) is not None:
-            if branches[tree.part[parent]] > 1 or not tree.floats[tree.links[str(tree.part[parent] or parent)].parent]:
-                break
-            limb.append(tree.links[parent])
-        if not branches[part] and tree.floats[limb[-1].parent]:
-            limbs.append(limb[::-1])
+        while branches[part := tree.part[limb[-1].parent]] < 2 and tree.floats[tree.links[str(part)].parent]:
+            limb.append(tree.links[str(limb[-1].parent)])
+        limbs.append(limb[::-1])
     return limbs
 
 
-def _plant(limb: list[Link], tree: Tree, pose: dict[str, float], bent: set[str]) -> None:
+def _plant(limb: list[Link], mount: Frame, pose: dict[str, float], bent: set[str]) -> None:
     """Turn the limb's other hinges as little as will put its end where the file draws it, as seen from above."""
     joints = [joint for link in limb for joint in link.joints]
     free = [joint for joint in joints if joint.type == "revolute" and joint.initial is None and joint.name not in bent]
-    mount = tree.frames({})[limb[0].parent]
 
     def end(values: dict[str, float]) -> Array:
         frame = mount

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from symcrab.errors import InputError, suggest
-from symcrab.formats.robots.contacts import Contact, contacts_of
+from symcrab.formats.robots.contacts import contacts_of
 from symcrab.formats.robots.robot import Closure, Joint, Link, Robot, Shape
 from symcrab.formats.robots.stance import initial_pose
+from symcrab.formats.robots.touches import Contact
 from symcrab.formats.robots.tree import Tree
 from symcrab.model.bodies import triangle_excess
 from symcrab.model.document import Path
@@ -59,7 +60,9 @@ class Translation:
         self._pose = initial_pose(robot, self._tree)
         self._drawn = self._tree.frames({})
         self._contacts = contacts_of(robot, self._tree, self._pose, contacts)
-        self._body_names, self._point_names = _Names([WORLD, *self._tree.links]), _Names(self._tree.links)
+        self._sites = {name for link in robot.links for name in link.points}
+        self._body_names = _Names([WORLD, *self._tree.links])
+        self._point_names = _Names([*self._tree.links, *self._sites])
         self._joint_names = _Names(self._tree.joints)
         self._body_of: dict[str | None, str] = {None: WORLD} | {name: name for name in self._tree.links}
         self._body_of[WORLD] = self._body_names.like("world_link")
@@ -71,6 +74,8 @@ class Translation:
         for link in robot.links:
             self._add_link(link)
         tables = {"format": FORMAT_VERSION, "name": robot.name, "bodies": self._bodies, "loops": self._loops()}
+        if robot.couplings and not robot.closures:  # recording every joint's forces would take long to compile
+            tables["reactions"] = False
         ignored = {what: _listed(what, names) for what, names in robot.ignored.items()}
         self.tables = merged(tables | {"ignored": list(ignored.values())}, robot.tables)
         if physics := [text for what, text in ignored.items() if what in robot.physics]:
@@ -147,21 +152,25 @@ class Translation:
                         "its inertia breaks the triangle inequality: the largest principal moment exceeds the sum of "
                         f"the others by {excess:.3g} kg m^2"
                     )
-                if self._tree.part[link.name] is not None:
-                    self.warnings.append(f"{link.place}: {fault}; it is used as written")
+                self.warnings.append(f"{link.place}: {fault}; it is used as written")
         return table
 
     def _points(self, link: Link) -> dict[str, Any]:
-        points: dict[str, Any] = {link.name: {}}
-        points |= {self._point_names.like(name): {"position": place.tolist()} for name, place in link.points.items()}
+        points: dict[str, Any] = {} if link.name in self._sites else {link.name: {}}  # a site keeps its name
+        points |= {name: {"position": place.tolist()} for name, place in link.points.items()}
         contacts = self._contacts[link.name]
         for contact in contacts:
             shape, table = contact.shape, _contact(contact)
-            if not (contact.position.any() or contact.size or shape.name or points[link.name]):
+            if points.get(link.name) == {} and not (contact.position.any() or contact.size or shape.name):
                 points[link.name] = table
                 continue
             alone = shape.name and sum(each.shape is shape for each in contacts) == 1
-            name = self._point_names.like(shape.name) if alone else self._point_names.numbered(shape.name or link.name)
+            if alone and np.array_equal(link.points.get(shape.name, ()), contact.position):  # a site and its geom
+                del points[name := shape.name]
+            elif alone:
+                name = self._point_names.like(shape.name)
+            else:
+                name = self._point_names.numbered(shape.name or link.name)
             if contact.size and not np.array_equal(shape.frame.rotation, IDENTITY):  # it lies along its body's axes
                 body = self._body_names.numbered(owner := self._body_of[link.name])
                 self._add_body(body, owner, shape.frame, "welded", link.place)
