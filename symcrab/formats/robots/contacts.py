@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from symcrab.formats.robots.robot import Link, Robot, Shape
-from symcrab.formats.robots.thinning import DIRECTIONS, MOST_CONTACTS, thinned
+from symcrab.formats.robots.thinning import DIRECTIONS, thinned
 from symcrab.formats.robots.touches import Contact, axle_along, of_mesh, of_primitive
 from symcrab.formats.robots.tree import Tree
 from symcrab.formats.surfaces import MeshError, read_surfaces
@@ -43,9 +43,9 @@ def contacts_of(
         for name in dict.fromkeys(each.link for each in anchored):  # so z = 0 is no floor for this robot
             robot.ignore("collision shapes, since the base is fixed and some start at or below z = 0", name)
             by_part.pop(str(tree.part[name]), None)
-    kept, coarse = thinned(by_part, tree, posed) if by_part else ([], [])
+    kept, coarse = thinned(by_part, tree, posed, meshes.any_guessed) if by_part else ([], [])
     for name in coarse:
-        robot.ignore(f"the finer outline of collision shapes, to keep within {MOST_CONTACTS} distinct contacts", name)
+        robot.ignore("the finer outline of collision shapes", name)
     by_link: dict[str, list[Contact]] = {name: [] for name in tree.links}
     for contact in kept:
         by_link[contact.link].append(contact)
@@ -59,6 +59,7 @@ class _Meshes:
 
     def __init__(self, robot: Robot, slack: float) -> None:
         self._robot, self._slack, self._read = robot, slack, dict[str, Array | str]()
+        self.any_guessed = False
 
     def contacts(self, link: str, shape: Shape, axle: Frame | None, directions: Array) -> Iterable[Contact]:
         """Return a mesh's contacts, for ways that the ground may lie in the link's frame."""
@@ -68,6 +69,7 @@ class _Meshes:
         if isinstance(found, str):
             what = f"each collision mesh that {found}, for which its link's origin stands in"
             self._robot.ignore(what, link, physics=True)
+            self.any_guessed = True
             return [Contact(link, Shape("mesh", contact=shape.contact), ZERO)]
         return of_mesh(link, shape, found, axle, directions, self._slack)
 

@@ -52,6 +52,13 @@ def _set_free(robot: Robot, shown: str) -> None:
         raise InputError(
             f"{shown}: floating: needs one root link, with no joint of its own; give the base a free joint"
         )
+    base = [link for link in robot.links if tree.part[link.name] is None]
+    carried = [link for link in robot.links if link.joints and tree.part[link.parent] is None]
+    if len(carried) == 1 and not any(link.mass.mass for link in base):
+        raise InputError(
+            f"{roots[0].place}: has no mass, so once free it would make the same motion as joint "
+            f"{carried[0].joints[0].name!r}; give it an <inertial>, or leave out --floating"
+        )
     name = BASE
     while name in tree.joints:
         name += "_"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 
@@ -40,7 +41,8 @@ def _start(joint: Joint) -> float:
     if joint.initial is not None:
         return joint.initial
     lower, upper = joint.limits or (joint.reference, joint.reference)
-    return joint.reference if lower <= joint.reference <= upper else (lower + upper) / 2
+    inward = min((upper - lower) / 2, math.pi)  # one limit may be as good as infinite
+    return lower + inward if joint.reference < lower else upper - inward if joint.reference > upper else joint.reference
 
 
 def _leaders_first(couplings: list[Coupling]) -> list[Coupling]:

@@ -12,7 +12,8 @@ from symcrab.formats.robots.touches import Contact, around
 from symcrab.formats.robots.tree import Tree
 from symcrab.model.geometry import IDENTITY, Array, Frame, unit
 
-MOST_CONTACTS = 24  # with like limbs counted once
+# With like limbs counted once. A contact takes nearly as long to compile as a joint, so the two share a budget.
+MOST_CONTACTS, _FEWEST_CONTACTS, _CONTACTS_AND_JOINTS = 24, 12, 44
 _SOLE_WEIGHT = 30.0  # of the nearly downward directions of a part that the robot stands on, against all its others
 _SOLE_HEIGHT = 0.015  # of the robot's size, within which a part counts as one that it stands on
 _LEAST_GAIN = 0.003  # of the robot's size, in a part's mean reach, once not all can be kept
@@ -49,17 +50,21 @@ class _Part:
 
 
 def thinned(
-    by_part: Mapping[str, list[Contact]], tree: Tree, posed: Mapping[str | None, Frame]
+    by_part: Mapping[str, list[Contact]], tree: Tree, posed: Mapping[str | None, Frame], rough: bool
 ) -> tuple[list[Contact], list[str]]:
-    """Return the contacts to keep, as many on each of like limbs, and the parts that lose some of their outline."""
+    """Return the contacts to keep, as many on each of like limbs, and the parts that lose some of their outline.
+
+    Nothing is lost if the budget allows, unless the candidates are `rough` anyway.
+    """
     reaches = {name: np.array([c.reach(posed[c.link], DIRECTIONS) for c in each]) for name, each in by_part.items()}
     outline = np.max([each.max(axis=0) for each in reaches.values()], axis=0)
     size = float((outline - np.min([each.min(axis=0) for each in reaches.values()], axis=0)).max()) or 1.0
-    depths = {name: max(c.reach(posed[c.link], -IDENTITY[2]) for c in each) for name, each in by_part.items()}
+    depths = {name: float(each[:, -1].max()) for name, each in reaches.items()}
     floor = max(depths.values()) - _SOLE_HEIGHT * size
     roles = _roles(tree)
     members = Counter(roles.values())
-    for evenly in (False, True):  # what must be coarse anyway may as well leave like limbs alike
+    budget = min(max(_CONTACTS_AND_JOINTS - len(members), _FEWEST_CONTACTS), MOST_CONTACTS)
+    for evenly in (rough, True):  # what must be coarse anyway may as well leave like limbs alike
         parts = {
             name: _Part(each, reaches[name], outline, size, tree.floats[name] and depths[name] >= floor)
             for name, each in by_part.items()
@@ -67,14 +72,14 @@ def thinned(
         alike = defaultdict(list)
         for name, part in parts.items():
             alike[roles[name]].append(part)
-        _choose([(each, members[role]) for role, each in alike.items()], evenly)
+        _choose([(each, members[role]) for role, each in alike.items()], budget, evenly)
         if not any(part.gain for part in parts.values()):
             break
     kept = [part.candidates[number] for part in parts.values() for number in sorted(part.chosen)]
     return kept, [name for name, part in parts.items() if part.gain]
 
 
-def _choose(sets: list[tuple[list[_Part], int]], evenly: bool) -> None:
+def _choose(sets: list[tuple[list[_Part], int]], budget: int, evenly: bool) -> None:
     """Give each contact to the like parts that gain most. With each set comes the number of limbs that have one."""
 
     def gain(parts: list[_Part], limbs: int) -> float:
@@ -83,9 +88,12 @@ def _choose(sets: list[tuple[list[_Part], int]], evenly: bool) -> None:
         needless = most < _LEAST_GAIN or (uneven and not any(part.stands for part in parts))
         return 0.0 if evenly and needless else most
 
-    for _ in range(MOST_CONTACTS):
+    for _ in range(budget):
         best = max(sets, key=lambda each: gain(*each))
         for part in best[0] if gain(*best) else ():
+            part.take()
+    for parts, _ in sets:  # however many there are, what the robot stands on must not sink
+        for part in parts if any(part.stands and not part.chosen for part in parts) else ():
             part.take()
 
 

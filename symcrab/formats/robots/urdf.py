@@ -5,21 +5,24 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
 
-from symcrab.errors import suggest
-from symcrab.formats.robots.robot import Coupling, Joint, Link, Robot, Shape
+from symcrab.errors import InputError, suggest
+from symcrab.formats.robots.robot import Form, Link, Robot, Shape
+from symcrab.formats.robots.urdf_joints import add_couplings, joints_of
 from symcrab.formats.robots.xml_tree import Element
-from symcrab.model.geometry import SAME, Frame, Mass, rotation_from_angles
+from symcrab.limits import MAX_BODIES
+from symcrab.model.geometry import SAME, Frame, Mass, rotation_from_angles, rotation_from_quaternion
 from symcrab.model.structure import WORLD
 
 _ZERO = (0.0, 0.0, 0.0)
-_TYPES = ("revolute", "continuous", "prismatic", "fixed", "floating", "planar")
+_ORIGIN_KEYS = ("xyz", "rpy", "quat_xyzw")
 _XACRO = re.compile(r"\$\{|\$\((?:arg|eval|env|optenv) ")
-_NO_STOP = 1e15  # converters write limits of 1e16 for a joint that has none
+_PHYSICS = re.compile("joint|constraint|loop|spring|bushing")  # in the tags that other programs add
 # Gazebo's tags that would change the motion on a plain floor.
 _GAZEBO_PHYSICS = {"joint", "springStiffness", "spring_stiffness", "dampingFactor"}
 
@@ -30,6 +33,8 @@ def read(root: Element, path: Path) -> Robot:
     robot = Robot(root.attributes.get("name") or path.stem)
     colors = {each.attributes.get("name", ""): _color(each, {}) for each in root.all("material")}
     links: dict[str, Link] = {}
+    if len(root.all("link")) > MAX_BODIES:
+        root.refuse(f"has more than {MAX_BODIES} links, which is the limit; split the model")
     for element in root.all("link"):
         if element.text("name") in links:
             element.refuse("another link has this name too; rename one")
@@ -51,12 +56,12 @@ def read(root: Element, path: Path) -> Robot:
             )
         carried[child] = element
         links[child].parent, links[child].frame = parent, _origin(element)
-        _join(links[child], element, robot)
+        links[child].joints = joints_of(element, robot)
     roots = [link for link in links.values() if link.parent is None]
     for link in roots[1:]:
         root.refuse(f"no joint connects the links {roots[0].name!r} and {link.name!r}; add one, or remove a link")
     robot.links = [*roots, *(links[name] for name in carried)]
-    _couple(joints, robot)
+    add_couplings(joints, robot)
     for element in root.children:
         if element.tag not in ("link", "joint", "material"):
             _ignore(element, robot)
@@ -74,7 +79,7 @@ def _refuse_xacro(root: Element) -> None:
 
 def _ignore(element: Element, robot: Robot) -> None:
     name = element.attributes.get("name") or element.attributes.get("reference", "")
-    robot.ignore(f"<{element.tag}>", name, physics="joint" in element.tag or "constraint" in element.tag)
+    robot.ignore(f"<{element.tag}>", name, physics=bool(_PHYSICS.search(element.tag)))
     for inner in element.children if element.tag == "gazebo" else ():
         if inner.tag in _GAZEBO_PHYSICS:
             robot.ignore(f"Gazebo's <{inner.tag}>", inner.attributes.get("name", name), physics=True)
@@ -84,9 +89,16 @@ def _origin(parent: Element) -> Frame:
     origin = parent.one("origin")
     if origin is None:
         return SAME
-    for key in origin.attributes.keys() - {"xyz", "rpy"}:
-        origin.refuse(f"{key!r} is not read, so the place would be wrong; write it with 'xyz' and 'rpy'")
-    return Frame(np.array(origin.numbers("xyz", 3, _ZERO)), rotation_from_angles(origin.numbers("rpy", 3, _ZERO)))
+    for key in origin.attributes:
+        if key not in _ORIGIN_KEYS and ":" not in key:
+            origin.refuse(f"{key!r} is unknown; {suggest(key, _ORIGIN_KEYS)}")
+    position = np.array(origin.numbers("xyz", 3, _ZERO))
+    if "quat_xyzw" not in origin.attributes:
+        return Frame(position, rotation_from_angles(origin.numbers("rpy", 3, _ZERO)))
+    quaternion = np.roll(origin.numbers("quat_xyzw", 4), 1)
+    if "rpy" in origin.attributes or not np.linalg.norm(quaternion):
+        origin.refuse("needs either 'rpy' or a 'quat_xyzw' that is not zero; write one of them")
+    return Frame(position, rotation_from_quaternion(quaternion))
 
 
 def _needed(parent: Element, tag: str) -> Element:
@@ -127,15 +139,16 @@ def _shape(element: Element, folder: Path) -> Shape | None:
         return None
     frame = _origin(element)
     if solid.tag == "mesh":
-        scale = solid.numbers("scale", 3, (1.0, 1.0, 1.0))
+        is_uniform = len(solid.attributes.get("scale", "1").split()) == 1
+        scale = (solid.number("scale", 1.0),) * 3 if is_uniform else solid.numbers("scale", 3)
         return Shape("mesh", frame, mesh=_found(solid.text("filename"), folder), scale=scale)
     if solid.tag == "box":
         shape = Shape("box", frame, size=solid.numbers("size", 3))
     elif solid.tag == "sphere":
         shape = Shape("sphere", frame, solid.number("radius"))
     elif solid.tag in ("cylinder", "capsule"):
-        form = "cylinder" if solid.tag == "cylinder" else "capsule"
-        shape = Shape(form, frame, solid.number("radius"), solid.number("length"))  # type: ignore[arg-type]
+        form: Form = "cylinder" if solid.tag == "cylinder" else "capsule"
+        shape = Shape(form, frame, solid.number("radius"), solid.number("length"))
     else:
         return None
     if min(shape.radius, shape.length, *shape.size) < 0:
@@ -158,88 +171,6 @@ def _found(address: str, folder: Path) -> str:
 
 def _color(material: Element, named: Mapping[str, tuple[float, ...] | None]) -> tuple[float, ...] | None:
     for color in material.all("color"):
-        if len(parts := color.numbers("rgba", None, ())) == 4:
-            return tuple(min(max(part, 0.0), 1.0) for part in parts)
+        with suppress(InputError):  # a colour is no reason to refuse a robot
+            return tuple(min(max(part, 0.0), 1.0) for part in color.numbers("rgba", 4))
     return named.get(material.attributes.get("name", ""))
-
-
-def _join(link: Link, element: Element, robot: Robot) -> None:
-    """Give a link the joint that carries it."""
-    name, kind = element.text("name"), element.text("type")
-    if kind not in _TYPES:
-        element.refuse(f"the type cannot be {kind[:200]!r}; {suggest(kind, _TYPES)}")
-    if kind == "fixed":
-        return
-    joint = Joint(name, "revolute", element.place)
-    if kind in ("floating", "planar", "prismatic"):
-        joint.type = "free" if kind == "floating" else "planar" if kind == "planar" else "prismatic"
-    if kind != "floating" and (axis := element.one("axis")):
-        joint.axis = np.array(axis.numbers("xyz", 3, (1.0, 0.0, 0.0)))
-        if not joint.axis.any():
-            element.refuse('its axis is zero; give it a direction, such as <axis xyz="0 0 1"/>')
-    _read_dynamics(joint, element, robot)
-    _read_limits(joint, element, robot)
-    for child in element.children:
-        if child.tag not in ("parent", "child", "origin", "axis", "dynamics", "limit", "mimic"):
-            known = child.tag in ("safety_controller", "calibration")
-            robot.ignore(f"a joint's <{child.tag}>", name, physics=not known)
-    link.joints = [joint]
-
-
-def _read_dynamics(joint: Joint, element: Element, robot: Robot) -> None:
-    dynamics = element.one("dynamics")
-    for key in dynamics.attributes if dynamics else ():
-        assert dynamics is not None
-        if key not in ("damping", "friction"):
-            robot.ignore(f"{key!r} in <dynamics>", joint.name, physics="spring" in key.lower())
-        elif (value := dynamics.number(key)) < 0:
-            element.refuse(f"its {key} is {value:g}; write zero or more")
-        elif joint.type in ("revolute", "prismatic"):
-            joint.laws[key] = value
-        elif value:
-            robot.ignore(f"the {key} of planar and floating joints", joint.name, physics=True)
-
-
-def _read_limits(joint: Joint, element: Element, robot: Robot) -> None:
-    limit, kind = element.one("limit"), element.text("type")
-    if limit is None:
-        return
-    if limit.attributes.keys() - {"lower", "upper"}:
-        robot.ignore("limits of effort and velocity", joint.name)
-    lower, upper = limit.number("lower", 0.0), limit.number("upper", 0.0)
-    if kind == "planar" and lower != upper:
-        robot.ignore("the limits of planar joints", joint.name, physics=True)
-    if kind not in ("revolute", "prismatic") or min(-lower, upper) > _NO_STOP:
-        return
-    if lower > upper:
-        element.refuse(f"its lower limit {lower:g} is above its upper limit {upper:g}; swap them")
-    if lower < upper:
-        joint.limits = lower, upper
-    elif limit.attributes.keys() & {"lower", "upper"}:
-        joint.initial = lower
-        robot.ignore("limits that leave no travel, so these joints move freely", joint.name, physics=True)
-
-
-def _couple(joints: list[Element], robot: Robot) -> None:
-    by_name: dict[str, Element] = {}
-    for element in joints:
-        if by_name.setdefault(element.text("name"), element) is not element:
-            element.refuse("another joint has this name too; rename one")
-    single = {name for name, each in by_name.items() if each.text("type") in _TYPES[:3]}
-    leaders: dict[str, str] = {}
-    for name, element in by_name.items():
-        if (mimic := element.one("mimic")) is None:
-            continue
-        leader = mimic.text("joint")
-        if name not in single:
-            robot.ignore("<mimic> on a joint that is no hinge or slide", name, physics=element.text("type") != "fixed")
-            continue
-        if leader not in single:
-            element.refuse(f"it mimics {leader!r}, but no hinge or slide has that name; {suggest(leader, single)}")
-        leaders[name] = first = leader
-        while first in leaders and first != name:
-            first = leaders[first]
-        if first == name:
-            element.refuse("it ends up mimicking itself; remove one <mimic> of the cycle")
-        ratio, offset = mimic.number("multiplier", 1.0), mimic.number("offset", 0.0)
-        robot.couplings.append(Coupling(name, leader, name, element.place, ratio, offset))
