@@ -64,6 +64,13 @@ class Twin:
                 twin._add_bodies(limb["bodies"], f"{name}.", limb)
         return twin
 
+    @classmethod
+    def of_mjcf(cls, spec):
+        """Return MuJoCo's own reading of a file, with the laws off that the bare mechanism lacks."""
+        bits = mujoco.mjtDisableBit
+        spec.option.disableflags |= bits.mjDSBL_SPRING | bits.mjDSBL_DAMPER | bits.mjDSBL_ACTUATION
+        return cls(spec, {joint.name: 1.0 for joint in spec.joints})
+
     def _add_bodies(self, tables, prefix, limb):
         flip = np.diag([-1.0 if limb and limb.get("mirror") == axis else 1.0 for axis in "xyz"])
         previous = None

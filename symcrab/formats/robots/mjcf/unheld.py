@@ -1,0 +1,39 @@
+"""What a model has and MJCF has not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from symcrab.formats.robots.mjcf.text import spelt
+from symcrab.model.model import Mechanism
+from symcrab.model.schema import Scenario
+
+_SHOWN = 4
+
+
+def some(names: Iterable[str]) -> str:
+    """Return the first few of some names, and the number of the others."""
+    each = list(dict.fromkeys(names))
+    return ", ".join(map(repr, each[:_SHOWN])) + (f" and {len(each) - _SHOWN} more" if len(each) > _SHOWN else "")
+
+
+def unheld(mechanism: Mechanism, scenario: Scenario) -> Iterator[str]:
+    """Yield the laws, controllers and names that would be lost, in words."""
+    document = mechanism.document
+    for drive in ("gait", "sequence"):
+        if getattr(document, drive):
+            yield f"the {drive}, so the servos hold the initial pose"
+    if laws := mechanism.tables().get("laws"):
+        yield f"the laws {some(laws)}"
+    if pushed := [name for name, effort in scenario.torques.items() if effort]:
+        yield f"the constant efforts on {some(pushed)}"
+    if filtered := [node.name for node in mechanism.nodes if mechanism.defaults.is_filtered(node)]:
+        yield f"the servos' filters on {some(filtered)}, so kd acts on the speed"
+    if mechanism.contacts and document.ground.friction_law != "coulomb":
+        yield f"the {document.ground.friction_law} friction law, so friction is Coulomb's"
+    if mechanism.contacts and document.ground.pulls:
+        yield "a ground that pulls"
+    named = [*mechanism.bodies, *mechanism.nodes, *mechanism.looped.loops]
+    names = [each.name for each in [*named, *(point for body in mechanism.bodies for point in body.points)]]  # type: ignore[attr-defined]
+    if odd := [name for name in names if spelt(name) != name]:
+        yield f"the control characters in {some(odd)}, which are spelt out"
