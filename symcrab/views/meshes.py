@@ -41,6 +41,14 @@ def unit_mesh(form: Form, sides: int) -> Mesh:
     return _joined([_revolved(profile, sides) for profile in profiles])
 
 
+def faceted(vertices: Array, faces: Indices) -> Mesh:
+    """Return triangles that share no vertex, so that each is shaded flat."""
+    corners = vertices[faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    some = normals.any(axis=1)
+    return Mesh(corners[some].reshape(-1, 3), np.arange(3 * some.sum()).reshape(-1, 3), normals[some].repeat(3, axis=0))
+
+
 def _revolved(profile: Sequence[tuple[float, float]], sides: int) -> tuple[Array, Indices]:
     """Return the smooth surface that a line of (x, radius) sweeps about x."""
     x, radius = np.array(profile, dtype=float).T[:, :, None]

@@ -59,7 +59,7 @@ class Renderer:
         """Return an RGB image."""
         scene, light = self._scene, self._light
         eye = scene.focus[sample] + self._camera.position
-        bodies = scene.bodies(sample)
+        bodies = scene.bodies(sample, "rough")
         vertices, shades, faces = self._surfaces([*bodies, *(scene.arrows.at(sample) if scene.arrows else [])])
 
         canvas = Image.new("P", self._size, _GROUND)
@@ -96,7 +96,7 @@ class Renderer:
         light, towards_viewer = self._light, self._camera.axes[2]
         halfway = (light + towards_viewer) / np.linalg.norm(light + towards_viewer)
         vertices, shades, faces, count = [], [], [], 0
-        for mesh, material, (origins, rotations), scales in batches:
+        for mesh, material, (origins, rotations), scales, *_ in batches:
             turned = rotations.swapaxes(1, 2)
             vertices.append((origins[:, None] + mesh.vertices @ (scales[..., None] * turned)).reshape(-1, 3))
             normals = (mesh.normals @ (turned / scales[..., None])).reshape(-1, 3)

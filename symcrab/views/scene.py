@@ -11,15 +11,16 @@ from symcrab.api.load import load
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
 from symcrab.model.model import Mechanism, mechanism_of
-from symcrab.views.assembly import Assembly, Batch
+from symcrab.views.assembly import Assembly, Batch, Detail
 from symcrab.views.camera import Camera, camera_on, heading_of
 from symcrab.views.meshes import Indices
 from symcrab.views.overlays import Arrows, Trails
 from symcrab.views.poses import Poses, Skeleton
 from symcrab.views.runs import feet_of, loaded_contacts
 from symcrab.views.scales import WILD, round_number, tamed
-from symcrab.views.solids import marks_of, shapes_of
+from symcrab.views.solids import Solid, marks_of, shapes_of
 from symcrab.views.style import title_of
+from symcrab.views.visuals import Visuals
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -45,9 +46,10 @@ class Scene:
         self._q, self._skeleton = run["q"].values, Skeleton(mechanism)
         surveyed = np.unique(np.linspace(0, len(self.times) - 1, _SURVEYED).round().astype(int))
         survey = self._skeleton.poses(self._q[surveyed])
-        size = _size_of(mechanism, self._skeleton, survey)
-        solids = shapes_of(mechanism, size) + marks_of(mechanism, self._skeleton, size)
-        self.assembly = Assembly(solids, self._skeleton, size)
+        visuals = Visuals(mechanism, self._skeleton)
+        size = _size_of(mechanism, self._skeleton, survey, visuals.solids)
+        solids = shapes_of(mechanism, size, visuals.hidden) + marks_of(mechanism, self._skeleton, size, visuals.hidden)
+        self.assembly = Assembly(solids + visuals.solids, self._skeleton, size)
 
         centre = tamed(run["center_of_mass"].values) if "center_of_mass" in run else np.zeros((len(self.times), 3))
         far = np.ptp(centre, axis=0) > _ROOMY * size
@@ -89,9 +91,9 @@ class Scene:
         before = np.maximum(after - 1, 0)
         return np.where(self.times[after] - wanted <= wanted - self.times[before], after, before)
 
-    def bodies(self, sample: int) -> list[Batch]:
+    def bodies(self, sample: int, detail: Detail = "fine") -> list[Batch]:
         """Return the mechanism's solids."""
-        return self.assembly.batches(self._skeleton.poses(self._q[sample]))
+        return self.assembly.batches(self._skeleton.poses(self._q[sample]), detail)
 
     def camera(self, aspect: float) -> Camera:
         """Return a camera, placed relative to `focus`, for a picture `aspect` times as wide as it is high."""
@@ -110,10 +112,10 @@ def _sound_part(run: xr.Dataset, coordinates: list[str]) -> xr.Dataset:
     return run if sound.all() else run.isel(time=sound)
 
 
-def _size_of(mechanism: Mechanism, skeleton: Skeleton, survey: Poses) -> float:
+def _size_of(mechanism: Mechanism, skeleton: Skeleton, survey: Poses, visuals: list[Solid]) -> float:
     """Return the width of the mechanism at the start [m] or, if it is a mere point, that of its travel."""
     origins, rotations = first = Poses(survey.origins[0], survey.rotations[0])
-    corners = Assembly(shapes_of(mechanism, 0.0), skeleton, 0.0).corners(first)
+    corners = Assembly(shapes_of(mechanism, 0.0) + visuals, skeleton, 0.0).corners(first)
     points = [
         origins[place] + rotations[place] @ point.position
         for place, body in enumerate(mechanism.bodies, start=1)

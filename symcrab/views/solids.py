@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from symcrab.formats.surfaces import Surface
 from symcrab.model.bodies import Body
 from symcrab.model.geometry import IDENTITY, ZERO, Array, Frame, aligned, unit
 from symcrab.model.model import Mechanism
@@ -21,26 +23,44 @@ _ROD, _STRUT, _POINT_MASS = 0.014, 0.005, 0.045
 _SWELL = 1.14  # of a joint's ball over its segments, so that their surfaces do not flicker through it
 
 
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A mesh's part of one colour, in metres about the middle of its box.
+
+    Parts that are thinned one by one crack apart, so a picture without their colours draws the first's `whole`.
+    """
+
+    surface: Surface
+    whole: Surface | None
+
+
 class Solid(NamedTuple):
-    """A unit solid, stretched to `half_extents` [m], and placed by `frame` in the frame of `body`."""
+    """A unit solid, stretched to `half_extents` [m], and placed by `frame` in the frame of `body`.
+
+    A `color`, as red, green and blue from 0 to 1, replaces the material's in a picture that can show it.
+    """
 
     body: str
-    form: Form
+    form: Form | Figure
     material: Material
     frame: Frame
     half_extents: Array
+    color: tuple[float, ...] | None = None
 
 
-def shapes_of(mechanism: Mechanism, size: float) -> list[Solid]:
+def shapes_of(mechanism: Mechanism, size: float, hidden: Collection[str] = ()) -> list[Solid]:
     """Return each body's shape and contact surfaces. `size` [m] sets the width of rods and point masses."""
-    return [solid for body in mechanism.bodies for solid in _shapes(body, size, _material(body))]
+    bodies = [body for body in mechanism.bodies if body.name not in hidden]
+    return [solid for body in bodies for solid in _shapes(body, size, material_of(body))]
 
 
-def marks_of(mechanism: Mechanism, skeleton: Skeleton, size: float) -> list[Solid]:
+def marks_of(mechanism: Mechanism, skeleton: Skeleton, size: float, hidden: Collection[str] = ()) -> list[Solid]:
     """Return a ball at each joint that turns, a rail for each slide with limits, and struts across gaps."""
     bodies = {body.name: body for body in mechanism.bodies}
     marks: list[Solid] = []
     for body in mechanism.bodies:
+        if body.name in hidden:
+            continue
         marks += _joint(body, bodies.get(body.parent), size)
         joint = [] if body.table.joint.type == "free" else [ZERO]
         held = [*joint, *(child.frame.origin for child in skeleton.children[body.name])]
@@ -49,7 +69,8 @@ def marks_of(mechanism: Mechanism, skeleton: Skeleton, size: float) -> list[Soli
     return marks
 
 
-def _material(body: Body) -> Material:
+def material_of(body: Body) -> Material:
+    """Return what a body seems made of, where it has no colour of its own."""
     if body.parent == WORLD and body.table.joint.type == "welded":
         return "fixture"
     return "limb" if body.limb else "body"

@@ -23,6 +23,7 @@ _DISTANCE = 2.2
 _ASPECT = 1.33  # narrower than most windows
 _GRID_REACH = 8 * _DISTANCE
 _EXPOSURE = 0.8  # of the colours, under viser's strong sun
+_DARKEST = 0.1
 _SECTION = 5  # squares between the grid's darker lines
 
 
@@ -121,9 +122,9 @@ class Stage:
         nodes = []
         for number, batch in enumerate(batches):
             positions, wxyzs, scales = self._placing(batch)
-            linear = (
-                _EXPOSURE * 255 * (np.array(COLOURS[batch.material]) / 255) ** 2.2
-            )  # as viser reads a batch's colours
+            colour = np.divide(COLOURS[batch.material], 255) if batch.color is None else np.array(batch.color)
+            # As viser reads a batch's colours. Pure black would show no form.
+            linear = _EXPOSURE * 255 * np.maximum(colour, _DARKEST) ** 2.2
             node = self._server.scene.add_batched_meshes_simple(
                 f"{parent}/{batch.material} {number}",
                 batch.mesh.vertices,
@@ -133,6 +134,8 @@ class Stage:
                 batched_scales=scales,
                 batched_colors=linear.round().astype(np.uint8),
                 lod="off",
+                flat_shading=batch.is_figure,
+                side="double" if batch.is_figure else "front",
                 cast_shadow=shadows,
                 receive_shadow=False,
             )
