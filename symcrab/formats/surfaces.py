@@ -70,7 +70,10 @@ def read_surfaces(path: Path) -> list[Surface]:
     by_color: dict[tuple[float, ...] | None, list[Array]] = {}
     try:
         with _quietly():
-            for color, triangles in _parts(data, path):
+            parts = list(_parts(data, path))
+            if not parts and suffix == ".dae":  # pycollada drops a geometry whose material is broken
+                parts = list(_parts(data.replace(b"bind_material>", b"extra>"), path))
+            for color, triangles in parts:
                 by_color.setdefault(color, []).append(triangles)
     except MeshError:
         raise
@@ -78,7 +81,7 @@ def read_surfaces(path: Path) -> list[Surface]:
         raise MeshError(f"is damaged ({type(error).__name__})") from None
     if not by_color:
         raise MeshError("is damaged, or has no triangles")
-    return [_welded(np.concatenate(parts), color) for color, parts in by_color.items()]
+    return [_welded(np.concatenate(each), color) for color, each in by_color.items()]
 
 
 @contextmanager

@@ -255,6 +255,12 @@ def test_a_site_keeps_its_name_beside_a_body_of_the_same(load):
     assert (points["arm"].tolist(), points["goal"].tolist()) == ([0.5, 0, 1], [1, 2, 3])
 
 
+@pytest.mark.parametrize(("limits", "start"), [("-160 -2", -2), ("30 70", 50), ("-10 90", 0)])
+def test_a_joint_that_is_drawn_outside_its_range_starts_inside(load, limits, start):
+    model = load(mjcf(ARM.replace("<joint", f'<joint range="{limits}"')))
+    assert np.degrees(joint_of(model, "elbow").get("initial", 0)) == pytest.approx(start)
+
+
 def test_flags_switch_laws_off(load):
     arm = ARM.replace("<joint", '<joint range="-9 9" damping="1" stiffness="2" frictionloss="3"')
     flags = '<flag gravity="disable" constraint="disable" spring="disable" damper="disable" actuation="disable"/>'
@@ -319,6 +325,7 @@ def test_an_inertia_that_fits_no_body_is_used_as_written(load):
         (mjcf(ARM.replace('size="0.1"', 'size="nan"')), "size='nan'"),
         (mjcf(ARM.replace("<geom", '<geom type="box"')), "needs 3 numbers"),
         (mjcf(ARM.replace(BALL, f"{BALL}<freejoint/>")), "only joint"),
+        (mjcf(ARM.replace(BALL, BALL + "<joint/>" * 6)), "more than 6 joints"),
         (mjcf(ARM + ARM), "body 'arm': another has this name"),
         (mjcf(ARM.replace('"arm"', '"world"')), "another has this name"),
         (mjcf(ARM, '<equality><connect body1="army" anchor="0 0 0"/></equality>'), "did you mean 'arm'"),

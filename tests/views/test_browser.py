@@ -1,10 +1,12 @@
 """What a browser shows of the served view and of the offline page."""
 
 import pytest
+import trimesh
 
 import symcrab
 from tests.support import pixels
 from tests.support.browser import Tab, find_chromium, launch
+from tests.support.models import pendulum_tables
 
 pytestmark = pytest.mark.skipif(not find_chromium(), reason="no Chromium: install one, or set SYMCRAB_TEST_CHROMIUM")
 
@@ -101,3 +103,16 @@ def test_the_page_plays_with_the_network_off_and_asks_for_nothing(browser, oddly
         assert "from 3 s" in page.locator("#caption").inner_text()
         assert [url for url in tab.requests if not url.startswith(("blob:", "data:"))] == [page.url]
         assert tab.errors == []  # a request that the page's policy refused would be one
+
+
+def test_a_mesh_shows_in_its_colour_both_served_and_offline(browser, tmp_path):
+    trimesh.creation.icosphere(radius=0.3).export(tmp_path / "ball.stl")
+    tables = pendulum_tables()
+    tables["bodies"]["arm"]["visuals"] = [{"shape": "mesh", "mesh": str(tmp_path / "ball.stl"), "color": [0, 0, 1, 1]}]
+    run = symcrab.simulate(tables, duration=0.02)
+    symcrab.view(run, tmp_path / "ball.html")
+    with symcrab.view(run, port=0, block=False) as viewer:
+        for url in (viewer.url, (tmp_path / "ball.html").as_uri()):
+            with Tab(browser, url) as tab:
+                picture = tab.until(lambda picture: pixels.arrows(picture).mean() > 0.03)  # which are blue too
+                assert (pixels.mechanism(picture).any(), tab.errors) == (False, [])

@@ -120,7 +120,7 @@ def test_the_camera_sees_all_of_a_swing_at_any_scale_and_from_the_side(length):
 def test_arrows_run_from_the_feet_along_their_forces_and_to_scale(walk):
     scene, now = Scene(walk), walk.isel(time=380)
     feet = [name for name in walk["contact"].values if len(name) == 2]
-    _, (_, _, (centres, rotations), scales) = scene.arrows.at(380)
+    _, (_, _, (centres, rotations), scales, *_) = scene.arrows.at(380)
     expected = now["position"].sel(point=feet).values * [1, 1, 0]
     expected += now["contact_force"].sel(contact=feet).values / scene.arrows.per_square * scene.grid
     np.testing.assert_allclose(centres + scales[:, :1] * rotations[:, :, 0], expected, atol=1e-8)

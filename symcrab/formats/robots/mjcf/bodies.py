@@ -23,6 +23,8 @@ from symcrab.model.schema import STANDARD_GRAVITY
 from symcrab.model.structure import WORLD
 
 _GENERATORS = ("replicate", "attach", "composite")
+_MOST_JOINTS = 6  # of one body
+_NEAR = 0.1  # of a range. A joint that is drawn this near outside it starts at its end
 _TERMS = (0.0, 0.0, 0.0)  # of a spring or a damper: linear, square and cube
 
 
@@ -106,6 +108,8 @@ class _Bodies:
 
     def _add_joint(self, element: Element, link: Link, frame: Frame) -> None:
         kind = "free" if element.tag == "freejoint" else word(element, "type", ("hinge", "slide", "ball", "free"))
+        if len(link.joints) >= _MOST_JOINTS:
+            element.refuse(f"its body has more than {_MOST_JOINTS} joints; put some in another body")
         name = element.attributes.get("name") or unused(link.name, self._names["joint"])
         if (kind == "free" and link.parent) or (link.joints and "free" in (kind, link.joints[0].type)):
             element.refuse("a free joint must be the only joint of a body in <worldbody>; move or remove it")
@@ -140,7 +144,10 @@ class _Bodies:
         elif self._source.has("limit") and joint.type == "ball":
             self._robot.ignore("the limits of ball joints", joint.name, physics=True)
         elif self._source.has("limit"):
-            joint.limits = self._coordinate(joint, lower), self._coordinate(joint, upper)
+            lower, upper = joint.limits = self._coordinate(joint, lower), self._coordinate(joint, upper)
+            nearest = min(max(joint.reference, lower), upper)
+            if 0 < abs(nearest - joint.reference) < _NEAR * (upper - lower):
+                joint.initial = nearest
 
     def _add_laws(self, joint: Joint, element: Element) -> None:
         has = self._source.has

@@ -145,21 +145,26 @@ class Geoms:
         """Give each link its visuals and its collision shapes, and the robot its ground."""
         tree, collide = Tree(robot), self._source.has("contact")
         frames = tree.frames({})
-        moving = {each.masks for each in self._all if collide and tree.part[each.link.name] is not None}
-        reached = cache(lambda masks: any(_meet(masks, other) for other in moving))
+        moving = (0, 0)  # the bits of all geoms that can move
+        for contype, conaffinity in (each.masks for each in self._all if collide and tree.part[each.link.name]):
+            moving = moving[0] | contype, moving[1] | conaffinity
         floors = [
             each for each in self._all if each.type == "plane" and _is_floor(frames[each.link.name].then(each.frame))
         ]
-        floor = next((each for each in floors if reached(each.masks)), floors[0] if floors else None)
+        floor = next((each for each in floors if _meet(each.masks, moving)), floors[0] if floors else None)
         robot.has_ground = floor is not None
         friction = amount(floor.element, "friction", _FRICTION) if floor else _FRICTION[0]
         robot.tables["ground"] = {"friction": friction}
         parts = set()
         for geom in self._all:
             shape, color, link = self._shape(geom), self._color(geom.element), geom.link
+            if "mesh" in geom.element.attributes and shape is None:
+                robot.ignore("the look of meshes that have no file", geom.label)
+            elif "mesh" in geom.element.attributes and geom.type != "mesh":
+                robot.ignore("the fit of primitives to meshes, for which the meshes stand in", geom.label, physics=True)
             is_scenery = link.name == WORLD
             if geom.type in ("plane", "hfield") or is_scenery:
-                if geom is not floor and reached(geom.masks):
+                if geom is not floor and _meet(geom.masks, moving):
                     what = "floors beside the plane z = 0" if geom.type in ("plane", "hfield") else "obstacles"
                     robot.ignore(what, geom.label, physics=True)
                     continue
@@ -171,7 +176,7 @@ class Geoms:
                 )
             if shape and geom.element.number("group", 0) < _SHOWN_GROUPS and (color is None or color[3]):
                 link.visuals.append(replace(shape, color=color))
-            if not is_scenery and reached(geom.masks):
+            if not is_scenery and _meet(geom.masks, moving):
                 parts.add(tree.part[link.name])
         if len(parts) > 1:
             robot.ignore("contact between bodies")
