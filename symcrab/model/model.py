@@ -26,6 +26,8 @@ from symcrab.model.parameters import Parameters
 from symcrab.model.structure import WORLD
 
 _DROP_HEIGHT = 0.2  # [m]
+# A robot file cannot state a step, and a smaller robot's landing is over within the default one.
+_TINY, _TINY_STEP = 0.01, 5e-5  # [m], [s]
 
 
 class Mechanism:
@@ -57,6 +59,8 @@ class Mechanism:
         if self.floats and base:
             for name, clearance in (("stand", "resting"), ("drop", _DROP_HEIGHT)):
                 built_in = {"duration": 2} | ({"clearance": clearance} if self.base_contacts else {})
+                if self.document.is_imported and self.defaults.size < _TINY:
+                    built_in["step"] = _TINY_STEP
                 scenarios[name] = built_in | scenarios.get(name, {})
             if self.base_contacts and base.table.position == "tip":  # at the origin it would start half buried
                 scenarios = {name: {"clearance": "resting"} | each for name, each in scenarios.items()}
