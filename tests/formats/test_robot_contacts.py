@@ -98,7 +98,7 @@ def test_a_free_robot_with_no_contact_is_warned_of(tmp_path):
         assert of_free_body(tmp_path) == {}
 
 
-@pytest.mark.parametrize("scale", [1.0, 0.02])
+@pytest.mark.parametrize("scale", [1.0, 0.02, 0.004])
 def test_a_robot_lands_on_the_defaults_at_any_size(tmp_path, scale):
     powers = {"xyz": 1, "size": 1, "radius": 1, "length": 1, "lower": 1, "upper": 1, "value": 3, "friction": 3}
     powers |= {"damping": 2.5, "ixx": 5, "iyy": 5, "izz": 5}
