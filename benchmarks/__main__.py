@@ -11,7 +11,7 @@ if hasattr(os, "sched_setaffinity"):  # compilers and other child processes inhe
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 # NumPy reads those variables on import.
-from benchmarks import derivatives, dynamics, exported, generation, scaling, sympy_models, walking  # noqa: E402
+from benchmarks import derivatives, dynamics, exported, generation, robots, scaling, sympy_models, walking  # noqa: E402
 
 BENCHMARKS = {
     "dynamics": dynamics,
@@ -20,6 +20,7 @@ BENCHMARKS = {
     "exported": exported,
     "scaling": scaling,
     "generation": generation,
+    "robots": robots,
     "sympy": sympy_models,
 }
 

@@ -32,6 +32,7 @@ class Language(NamedTuple):
 
 FORMATS: dict[str, Format | Language] = {
     "latex": Format((".tex",), "symcrab.latex.document"),
+    "mjcf": Format((".xml",), "symcrab.formats.robots.mjcf.write"),
     "c": Language((".c", ".h"), "symcrab.backends.portable.c", whole=True),
     "numpy": Language((".py",), "symcrab.backends.portable.numpy"),
     "matlab": Language((".m",), "symcrab.backends.portable.matlab"),
@@ -41,8 +42,9 @@ FORMATS: dict[str, Format | Language] = {
 def export(model: Source, to: str, out: str | os.PathLike[str], *, scenario: str | None = None) -> Path:
     """Write a model in the format `to`, and return the path.
 
-    `"latex"` is a document of its equations. `"c"`, `"numpy"` and `"matlab"` are code that needs no symcrab, with the
-    start and the control of `scenario`; for these `out` may also be a folder. C has a header beside its source.
+    `"latex"` is a document of its equations, and `"mjcf"` a model for MuJoCo. `"c"`, `"numpy"` and `"matlab"` are code
+    that needs no symcrab, with the start and the control of `scenario`; for these `out` may also be a folder. C has a
+    header beside its source.
     """
     if not isinstance(to, str) or to not in FORMATS:
         raise InputError(f"cannot export to {reprlib.repr(to)}; {suggest(str(to), FORMATS)}")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from symcrab.api.equations import Equations
 from symcrab.api.user.reading import is_from_sympy, read_user_model, refuse_wrappers
 from symcrab.errors import InputError
-from symcrab.formats.model_file import model_from_tables, read_model
+from symcrab.formats.model_file import ImportOptions, model_from_tables, read_model
 from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
 from symcrab.model.model import Model
 from symcrab.model.user_model import KIND, UserModel
@@ -48,32 +48,44 @@ def checked_run(source: object) -> xr.Dataset:
     return run
 
 
-def load(source: Source) -> Model:
-    """Return a model: bundled (`"crab"`), from a TOML file, from tables like a file's, or the one that a run holds."""
-    if isinstance(model := load_any(source), UserModel):
+def load(source: Source, *, floating: bool = False, contacts: Iterable[str] = ()) -> Model:
+    """Return a model: bundled (`"crab"`), from a TOML, URDF or MJCF file, from tables like a file's, or a run's.
+
+    Args:
+        floating: Free the root link of a URDF or MJCF file.
+        contacts: Links of such a file that get a ground contact at their origin, under their own name.
+    """
+    if isinstance(model := load_any(source, floating, contacts), UserModel):
         raise InputError(
             f"{model.name}: these are equations from SymPy, and this needs a model's bodies; "
-            "they can be evaluated, simulated and plotted"
+            "they can be evaluated, simulated, plotted and exported as code"
         )
     return model
 
 
-def load_any(source: Source) -> Model | UserModel:
+def load_any(source: Source, floating: bool = False, contacts: Iterable[str] = ()) -> Model | UserModel:
     """Return a model as `load` does, or the user's own equations that `source` holds."""
-    source = source.model if isinstance(source, Equations) else source
+    options, source = (
+        ImportOptions.checked(floating, contacts),
+        source.model if isinstance(source, Equations) else source,
+    )
     if is_from_sympy(source):
         raise InputError(f"give the {type(source).__name__} and its parameters to `symcrab.generate`, and pass on that")
-    if isinstance(source, UserModel):
-        return source
     if (run := as_run(source)) is not None:
         tables = stored_tables(run, "model")
-        return UserModel(tables) if tables.get("kind") == KIND else Model(tables, "the run's model")
-    if isinstance(source, Mapping):
-        return UserModel(source) if source.get("kind") == KIND else model_from_tables(dict(source))  # type: ignore[arg-type]
-    if isinstance(source, str | os.PathLike):
-        return read_model(source)
-    if isinstance(source, Model):
+        source = tables if tables.get("kind") == KIND else Model(tables, "the run's model")
+    if isinstance(source, Mapping) and source.get("kind") == KIND:
+        source = UserModel(source)
+    if isinstance(source, UserModel):
+        if floating or options.contacts:
+            raise InputError(f"{source.name}: `floating` and `contacts` are for a URDF or MJCF file; leave them out")
         return source
+    if isinstance(source, Model):
+        return options.unused_by(source)
+    if isinstance(source, str | os.PathLike):
+        return read_model(source, options)
+    if isinstance(source, Mapping):
+        return model_from_tables(dict(source), options)  # type: ignore[arg-type]
     refuse_wrappers(source)
     raise InputError(f"expected a model, its name or its path, not {reprlib.repr(source)}")
 

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 import symcrab
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, model_or_run
 from symcrab.cli.output import JsonFlag, print_json, print_table, reporting
 
 _FORMATS = (
     "latex: Kane's equations, as a document for pdflatex. c: C99 with a header, for the dynamics, their derivatives "
-    "and the time step. numpy, matlab: the dynamics, as one file."
+    "and the time step. numpy, matlab: the dynamics, as one file. mjcf: the model, for MuJoCo."
 )
 
 
@@ -23,14 +24,18 @@ def export(
     scenario: Annotated[
         str | None, typer.Option(help="For code: its start and control. By default, the first.")
     ] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a model's equations for another program to read."""
     with reporting(as_json):
         from symcrab.api.load import as_run, load_any
 
-        run = as_run(model)  # which knows its own scenario
-        loaded = load_any(model if run is None else run)
+        source = model_or_run(model, floating, contacts, initial)
+        run = as_run(source)  # which knows its own scenario
+        loaded = load_any(source if run is None else run)
         path = symcrab.export(loaded if run is None else run, to, out, scenario=scenario)
         summary = {"name": loaded.name, "format": to, "out": str(path)}
         if as_json:
