@@ -75,7 +75,7 @@ def load_any(source: Source, floating: bool = False, contacts: Iterable[str] = (
         tables = stored_tables(run, "model")
         source = tables if tables.get("kind") == KIND else Model(tables, "the run's model")
     if isinstance(source, Mapping) and source.get("kind") == KIND:
-        source = UserModel(source)
+        source = UserModel(dict(source))  # type: ignore[arg-type]
     if isinstance(source, UserModel):
         if floating or options.contacts:
             raise InputError(f"{source.name}: `floating` and `contacts` are for a URDF or MJCF file; leave them out")
