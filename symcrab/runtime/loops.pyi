@@ -79,3 +79,35 @@ class Recorder:
 
         Records each `every` steps, and at the end. Returns False at once if a `watched` slot leaves the bound.
         """
+
+class Command:
+    """Values from outside, of at most `bound` in size. Each slot gets its offset plus the entry `source` of `held`."""
+
+    def __init__(self, slots: _Slots, sources: _Slots, offsets: _Floats, held: _Floats, bound: float) -> None: ...
+
+class Driver:
+    """Takes `count` steps at a time from time zero, and records each `every`. `refresh` runs after a new command."""
+
+    steps: int
+    commanded: bool
+
+    def __init__(
+        self,
+        stepper: Stepper,
+        recorder: Recorder,
+        torques: Command,
+        targets: Command,
+        refresh: Sequence[Program],
+        step: float,
+        count: int,
+        every: int,
+    ) -> None: ...
+    def empty(self) -> None:
+        """Have the recorder fill its rows from the first again."""
+
+    def advance(self, torques: object, targets: object) -> int:
+        """Apply the commands that are not None, take the steps without the GIL, and return 0.
+
+        With nothing changed, returns 1 if a command is no plain vector of floats within its bound, and 2 if the
+        recorder lacks room. Returns 3 if the motion diverged.
+        """
