@@ -1,0 +1,1 @@
+"""Tune parameters to an objective, or fit them to recorded data."""

@@ -1,0 +1,73 @@
+"""What makes one run better than another."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from symcrab.api.batch import Result
+from symcrab.api.engine import Engine
+from symcrab.api.machine import Machine
+from symcrab.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+NAMES = ("speed", "cost_of_transport", "tracking_error")
+
+
+class Objective(NamedTuple):
+    """A figure of a run. Its `sign` is -1 if more is better."""
+
+    name: str
+    figure: Callable[[Result], Any]
+    sign: int = 1
+    needs_run: bool = False
+
+    def judge(self, result: Result) -> tuple[float, None]:
+        """Return the cost. A run that has no such figure loses."""
+        figure = self.figure(result)
+        try:
+            return math.inf if figure is None else self.sign * float(figure), None
+        except (TypeError, ValueError):
+            raise InputError(f"the objective must return one number, not {reprlib.repr(figure)}") from None
+
+
+def objective_of(given: str | Callable[[xr.Dataset], Any], engine: Engine) -> Objective:
+    """Return a named objective, or the one that minimises a user's function of a run."""
+    if callable(given):
+        return Objective(getattr(given, "__name__", "objective"), _of_run(given), needs_run=True)
+    name = str(given).replace("-", "_").replace(" ", "_")
+    if name not in NAMES:
+        raise InputError(f"there is no objective {given!r}; {suggest(name, NAMES)}")
+    if not isinstance(engine, Machine):
+        raise InputError(f"{engine.name}: equations from SymPy have no {given}; give a function of a run instead")
+    if name == "speed":
+        return Objective(name, lambda result: result.figures["mean_speed"], -1)
+    if name == "cost_of_transport":
+        return Objective(name, lambda result: result.figures["cost_of_transport"])
+    mechanism, drive = engine.mechanism, engine.settings.drive
+    held = [node.name for node in mechanism.nodes if len(node.speeds) == 1]
+    joints = list({"gait": engine.targets, "sequence": engine.commands, "hold": held}.get(drive, ()))
+    if not joints:
+        raise InputError(f'{engine.name}: no joint has a target to track under the drive "{drive}"; choose another')
+    return Objective(name, _of_run(lambda run: _tracking_error(run, joints)), needs_run=True)
+
+
+def _of_run(function: Callable[[xr.Dataset], Any]) -> Callable[[Result], Any]:
+    def figure(result: Result) -> Any:
+        assert result.run is not None
+        return function(result.run)
+
+    return figure
+
+
+def _tracking_error(run: xr.Dataset, joints: list[str]) -> float:
+    """Return the root mean square of target less coordinate. Servos that hold have the initial pose as their target."""
+    q = run["q"].sel(coordinate=joints).values
+    targets = run["target"].sel(joint=joints).values if "target" in run else q[0]
+    return float(np.sqrt(np.mean((targets - q) ** 2)))
