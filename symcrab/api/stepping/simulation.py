@@ -244,7 +244,8 @@ class Simulation:
             )
         if observed:
             self._engine.programs["observe"](self._memory)
-        return self._memory[self._slots[name]]
+        values: Array = self._memory[self._slots[name]]
+        return values
 
     def _sampled(self, memory: Array) -> Array:
         self._engine.programs["observe"](memory)
