@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.calls import Call, checked
+from symcrab.api.calls import Call, ProgramCall, checked
 from symcrab.api.machine import Machine
 from symcrab.errors import InputError, suggest
 from symcrab.model.geometry import Array
@@ -47,7 +47,7 @@ class Bare:
     def _dynamics(self, memory: Array, program: str, third: str, given: str, found: str) -> Call:
         machine = self._machine
         inputs = {"q": machine.q, "u": machine.u, third: machine.slots(machine.speeds, given)}
-        return Call.of(machine.programs[program], memory, inputs, machine.slots(machine.speeds, found), machine.advice)
+        return ProgramCall(machine, program, memory, inputs, machine.slots(machine.speeds, found))
 
     @cached_property
     def _accelerations(self) -> Call:
@@ -70,7 +70,7 @@ class Bare:
             raise InputError(f"there is no point {point!r}; {suggest(str(point), machine.points)}")
         if (point, quantity) not in self._point_calls:
             inputs, output = {"q": machine.q, "u": machine.u}, machine.vector_slots([machine.points[point]], quantity)
-            call = Call.of(machine.programs["observe"], self._observing, inputs, output, machine.advice)
+            call = ProgramCall(machine, "observe", self._observing, inputs, output)
             self._point_calls[point, quantity] = call
         return self._point_calls[point, quantity]
 

@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
-from symcrab.api.simulate import prepare, run_prepared
-from symcrab.api.summary import summary
+import numpy as np
+
+from symcrab.api.cohorts import SetUp, Shared, Variation
+from symcrab.api.integrate import SPEED_BOUND, Clock, Outcome, Watch, integrate
+from symcrab.api.packed import Packed
+from symcrab.api.sampler import Sampler
+from symcrab.api.simulate import divergence_message, run_prepared
+from symcrab.api.summary import figures_of, summary
+from symcrab.backends.layout import WIDTH
 from symcrab.errors import DivergenceError, InputError
+from symcrab.model.geometry import Array
 from symcrab.model.model import Model
 from symcrab.model.user_model import UserModel
 
 if TYPE_CHECKING:
     import xarray as xr
 
+__all__ = ["Batch", "Result", "Variation", "available_cores"]
 
-@dataclass(frozen=True)
-class Variation:
-    """How one run differs, as the arguments of `simulate` would say it."""
-
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-    initial: Mapping[str, Any] = field(default_factory=dict)
+_FEWEST_TOGETHER = 32  # runs, for a cohort's set-up to pay
+_MOST_TOGETHER = 512
+_WORTH_PACKING = 2e10  # operations, which take about as long as compiling a module
+_START = Clock(0.0, 0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -39,32 +48,122 @@ class Result:
 
 @dataclass(frozen=True)
 class Batch:
-    """What the runs share. `settings` are keyword arguments of `simulate`. It can be pickled, to run elsewhere."""
+    """What the runs share. `settings` are keyword arguments of `simulate`. It can be pickled, to run elsewhere.
+
+    `size` is about how many runs there will be, over all calls. A small batch gives the very bits of `simulate`. A
+    large one with no trajectories is set up in cohorts and may take runs as lanes, which changes the rounding.
+    """
 
     model: Model | UserModel
     scenario: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     trajectories: bool = False
+    size: int = 0
 
     def run(self, variations: Sequence[Variation], workers: int | None = None) -> list[Result]:
         """Return a result for each, in order. It does not depend on the others, nor on the number of threads."""
-        with ThreadPoolExecutor(workers or available_cores()) as pool:
+        workers, halt = workers or available_cores(), threading.Event()
+        shared, results = Shared(self.model, self.scenario, self.settings), dict[int, Result]()
+        with ThreadPoolExecutor(workers) as pool:
             try:
-                return list(pool.map(self._one, variations))
+                # Set-up holds the GIL, so this thread does it while the others run.
+                tasks = [pool.submit(task, halt) for task in self._tasks(shared, variations, workers)]
+                for task in tasks:
+                    results |= task.result()
             finally:
+                halt.set()
                 pool.shutdown(cancel_futures=True)
+        return [results[number] for number in range(len(variations))]
 
-    def _one(self, variation: Variation) -> Result:
-        initial, doubts = {**self.settings.get("initial", {}), **variation.initial}, list[str]()
+    def _tasks(self, shared: Shared, variations: Sequence[Variation], workers: int) -> Iterator[Any]:
+        for start in range(0, len(variations), _MOST_TOGETHER):
+            some = variations[start : start + _MOST_TOGETHER]
+            is_small = self.trajectories or self.size < _FEWEST_TOGETHER
+            for sampler, runs in (
+                [SetUp(None, dict(enumerate(range(len(some)))))] if is_small else shared.together(some)
+            ):
+                places = [(place, start + number) for place, number in runs.items()]
+                if sampler is None:
+                    yield from (partial(self._alone, shared, number, variations[number]) for _, number in places)
+                    continue
+                packed = self._packed(sampler)
+                share = WIDTH * max(1, len(places) // (WIDTH * 8 * workers))
+                for first in range(0, len(places), share):
+                    yield partial(_in_cohort, sampler, packed, places[first : first + share])
+
+    def _packed(self, sampler: Sampler) -> Packed | None:
+        engine, settings = sampler.engine, sampler.engine.settings
+        programs, calls = {"implicit": (("step",), 1), "rk4": (("rhs", "tidy"), 4)}.get(str(settings.method), ((), 0))
+        if (
+            not calls
+            or self.size * settings.duration / settings.step * calls * engine.operations(programs[0]) < _WORTH_PACKING
+        ):
+            return None
+        return Packed.of(engine, (*programs, "observe", "setup"))
+
+    def _alone(self, shared: Shared, number: int, variation: Variation, halt: threading.Event) -> dict[int, Result]:
+        doubts: list[str] = []
         try:
-            model = self.model.with_parameters(variation.parameters) if variation.parameters else self.model
-            scenario, sampler = prepare(model, self.scenario, {**self.settings, "initial": initial})
-            run = run_prepared(sampler, scenario, doubts.append)
+            scenario, sampler = shared.alone(variation)
+            run = run_prepared(sampler, scenario, Watch(doubts.append, halt.is_set))
         except InputError as error:
-            return Result("refused", str(error))
+            return {number: Result("refused", str(error))}
         except DivergenceError as error:
-            return Result("diverged", str(error), {}, doubts, error.run if self.trajectories else None)
-        return Result("ok", "", summary(run), doubts, run if self.trajectories else None)
+            return {number: Result("diverged", str(error), {}, doubts, error.run if self.trajectories else None)}
+        return {number: Result("ok", "", summary(run), doubts, run if self.trajectories else None)}
+
+
+def _in_cohort(
+    sampler: Sampler, packed: Packed | None, runs: Sequence[tuple[int, int]], halt: threading.Event
+) -> dict[int, Result]:
+    """`runs` has the place of each in the sampler's cohort, and the number of its result."""
+    engine, results = sampler.engine, {}
+    for first in range(0, len(runs), WIDTH):
+        some, memories = runs[first : first + WIDTH], []
+        for place, _ in some:
+            with engine.cohort.as_run(place):
+                memories.append(engine.memory())
+        outcomes = _side_by_side(sampler, packed, memories, Watch(None, halt.is_set)) if packed else {}
+        for lane, (place, number) in enumerate(some):
+            with engine.cohort.as_run(place):
+                results[number] = _result(sampler, memories[lane], outcomes.get(lane), halt)
+    return results
+
+
+def _side_by_side(sampler: Sampler, packed: Packed, memories: Sequence[Array], watch: Watch) -> dict[int, Outcome]:
+    """Return by lane the runs that finish, whose memories are then at the end. One that fails is left to run alone."""
+    lanes, recorded = list(range(len(memories))), packed.spread(sampler.slots)
+    while lanes:
+        memory = packed.pack([memories[lane] for lane in (lanes * WIDTH)[:WIDTH]])
+        try:
+            outcome = integrate(packed, memory, _START, recorded, watch)
+        except InputError:
+            outcome = None
+        if outcome and not outcome.failure:
+            for place, lane in enumerate(lanes):
+                packed.unpack(memory, place, memories[lane])
+            rows = outcome.rows.reshape(len(outcome.rows), -1, WIDTH)
+            return {lane: Outcome(rows[..., place], outcome.clock, None) for place, lane in enumerate(lanes)}
+        sound: Any = (np.abs(memory[packed.u]) <= SPEED_BOUND).reshape(-1, WIDTH).all(axis=0)
+        if sound.all():
+            sound = np.isfinite(memory[recorded]).reshape(-1, WIDTH).all(axis=0)
+        lanes = [] if sound.all() else [lane for place, lane in enumerate(lanes) if sound[place]]
+    return {}
+
+
+def _result(sampler: Sampler, memory: Array, outcome: Outcome | None, halt: threading.Event) -> Result:
+    engine = sampler.engine
+    try:
+        doubts = [f"{engine.name}: {doubt}" for doubt in sampler.doubts_before()]
+        outcome = outcome or integrate(engine, memory, _START, sampler.slots, Watch(doubts.append, halt.is_set))
+    except InputError as error:
+        return Result("refused", str(error))
+    if outcome.failure:
+        return Result("diverged", divergence_message(engine, outcome), {}, doubts)
+    variables = sampler.samples(outcome.rows, sampler.mechanical_energy(outcome.rows[0]))
+    values = {name: each for name, (_, each, _) in (variables | sampler.totals(memory, outcome.rows)).items()}
+    doubts += [f"{engine.name}: {doubt}" for doubt in sampler.doubts_after(memory, values)]
+    return Result("ok", "", figures_of(values | sampler.labels, sampler.weight), doubts)
 
 
 def available_cores() -> int:

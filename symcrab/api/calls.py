@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.engine import Slots, aligned_copy
+from symcrab.api.engine import Engine, Slots, aligned_copy
+from symcrab.api.packed import Packed
+from symcrab.backends.layout import WIDTH
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
-from symcrab.runtime.loops import Function, Program
+from symcrab.runtime.loops import Function
+
+_WORTH_PACKING = 2e8  # operations in one batch, from which its states become vector lanes
 
 
 class Call:
@@ -26,11 +31,6 @@ class Call:
         self._width, function.time = function.width, list(inputs).index("t") if "t" in inputs else -1
         self._memory = memory
 
-    @classmethod
-    def of(cls, program: Program, memory: Array, inputs: Mapping[str, Slots], output: Slots, advice: str) -> Call:
-        """Return the call that runs a program and reads some slots."""
-        return cls(Function(program, list(inputs.values()), output), memory, inputs, advice)
-
     def __call__(self, *arguments: ArrayLike) -> Array:
         if (quick := self._function.once(self._memory, arguments)) is not None:
             return quick
@@ -41,12 +41,14 @@ class Call:
         out = np.empty((*batch, self._width))
         if rows:
             flat = tuple(_as_rows(array, batch) for array in arrays)
-            # One row keeps the GIL, and so may use the shared memory. A batch lets other threads run.
-            memory = self._memory if rows == 1 else aligned_copy(self._memory)
-            failed = self._function(memory, flat, out.reshape(rows, self._width))
-            if failed >= 0:
+            if (failed := self._fill(flat, out.reshape(rows, self._width))) >= 0:
                 raise self._not_finite(flat, failed, batch)
         return out
+
+    def _fill(self, arguments: tuple[Array, ...], out: Array) -> int:
+        """Fill each row, and return the first that is not finite, or -1."""
+        # One row keeps the GIL, and so may use the shared memory. A batch lets other threads run.
+        return self._function(self._memory if len(out) == 1 else aligned_copy(self._memory), arguments, out)
 
     def _not_finite(self, flat: Sequence[Array], row: int, batch: tuple[int, ...]) -> InputError:
         where = f" at index {tuple(map(int, np.unravel_index(row, batch)))}" if batch else ""
@@ -54,6 +56,39 @@ class Call:
             if not np.isfinite(array[row % len(array)]).all():
                 return InputError(f"{name} holds NaN or infinity{where}; pass finite numbers")
         return InputError(f"the result{where} is not finite; {self._advice}")
+
+
+class ProgramCall(Call):
+    """Runs one program of an engine, and reads some slots."""
+
+    def __init__(self, engine: Engine, program: str, memory: Array, inputs: Mapping[str, Slots], output: Slots) -> None:
+        super().__init__(
+            Function(engine.programs[program], list(inputs.values()), output), memory, inputs, engine.advice
+        )
+        self._engine, self._program, self._slots = engine, program, [*inputs.values(), output]
+
+    def _fill(self, arguments: tuple[Array, ...], out: Array) -> int:
+        rows = len(out) - len(out) % WIDTH
+        if rows * self._engine.operations(self._program) < _WORTH_PACKING or not self._packed:
+            return super()._fill(arguments, out)
+        function, memory = self._packed
+        packs = tuple(
+            np.tile(each, WIDTH) if len(each) == 1 else each[:rows].reshape(-1, WIDTH * each.shape[1])
+            for each in arguments
+        )
+        failed = function(aligned_copy(memory), packs, out[:rows].reshape(-1, WIDTH * self._width))
+        # What is left over goes one by one, and so does all from a fault on, to find its row.
+        done = rows if failed < 0 else WIDTH * failed
+        rest = tuple(each if len(each) == 1 else each[done:] for each in arguments)
+        failed = super()._fill(rest, out[done:]) if done < len(out) else -1
+        return failed if failed < 0 else done + failed
+
+    @cached_property
+    def _packed(self) -> tuple[Function, Array] | None:
+        if (packed := Packed.of(self._engine, (self._program,))) is None:
+            return None
+        *inputs, output = (packed.spread(slots).reshape(-1, WIDTH).T.flatten() for slots in self._slots)
+        return Function(packed.programs[self._program], inputs, output), packed.pack([self._memory] * WIDTH)
 
 
 def checked(name: str, value: ArrayLike, width: int) -> Array:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from symcrab.api.machine import Machine
+from symcrab.api.sampler import Values
 from symcrab.model.geometry import Array
 from symcrab.model.schema import STANDARD_GRAVITY
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _TOLERATED_MISS = 0.05  # of a gait's stride plus its lift
 _TOLERATED_OVERRUN = 0.01  # of a joint's travel
@@ -81,9 +78,9 @@ def _about_the_closing(machine: Machine) -> Iterator[str]:
         )
 
 
-def about_the_steps(machine: Machine, memory: Array, run: xr.Dataset) -> Iterator[str]:
+def about_the_steps(machine: Machine, memory: Array, run: Values) -> Iterator[str]:
     """Notice a step too long for the motion."""
-    kinetic, potential, work, _, residual = run["energy"].values.T
+    kinetic, potential, work, _, residual = run["energy"].T
     error = residual - residual[0]
     supplied = kinetic[0] + potential[0] - potential.min() + work.max() - work[0]
     # The floor lets a model at rest settle, and rounding pass.
@@ -100,14 +97,14 @@ def about_the_steps(machine: Machine, memory: Array, run: xr.Dataset) -> Iterato
         yield f"contacts and stops did not settle in {unsettled} steps; shorten the step"
 
 
-def about_the_loops(machine: Machine, run: xr.Dataset) -> Iterator[str]:
+def about_the_loops(machine: Machine, run: Values) -> Iterator[str]:
     """Notice a loop that has come apart."""
     sizes = {loop.name: size for loop, size in machine.mechanism.looped.sizes.items()}
     for column, name in enumerate(machine.loops):
-        gaps = run["loop_gap"].values[:, column]
+        gaps = run["loop_gap"][:, column]
         if gaps.max() > _TOLERATED_GAP * sizes[name]:
             yield (
-                f"loop {name!r} came {gaps.max():.2g} m apart at {run['time'].values[gaps.argmax()]:.6g} s, where "
+                f"loop {name!r} came {gaps.max():.2g} m apart at {run['time'][gaps.argmax()]:.6g} s, where "
                 "it is driven into a pose that it cannot take or a link is far too light; shorten the step, or check "
                 "the lengths and the masses"
             )

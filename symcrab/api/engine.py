@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from symcrab.api.modules import compiled_for
 from symcrab.backends.layout import CACHE_LINE, Layout
 from symcrab.model.geometry import Array
+from symcrab.model.many import Cohort
 from symcrab.model.schema import Scenario
 from symcrab.model.structure import Structure
 from symcrab.model.user_structure import UserStructure
@@ -37,7 +38,8 @@ class Names:
 class Engine(ABC):
     """All that is needed to evaluate or run some equations. It never changes: each use works on a memory of its own.
 
-    `Machine` is that of a model file, and `UserMachine` that of a user's own equations.
+    `Machine` is that of a model file, and `UserMachine` that of a user's own equations. With a `cohort`, its
+    numbers may differ between runs, and a memory is that of the run which is picked.
     """
 
     names: Names
@@ -48,6 +50,7 @@ class Engine(ABC):
     advice: str  # what to check where a result is not finite
     stiff_parts = "how fast the links turn"  # what the implicit step can be too long for
     is_constrained: bool  # whether `tidy` moves the state onto constraints
+    clocks = 1  # neighbouring slots that hold the time
     poll_period: float | None = None  # [s] between changes of the discrete state, if the scenario makes any
 
     def __init__(
@@ -57,8 +60,10 @@ class Engine(ABC):
         structure: Structure | UserStructure,
         counts: Mapping[str, int],
         force: bool,
+        cohort: Cohort | None = None,
     ) -> None:
-        self.name, self.settings, self.counts = name, settings, counts
+        self.name, self.settings, self.counts, self.structure = name, settings, counts, structure
+        self.cohort = cohort or Cohort()
         self._load(structure, force)
         self.clock = self.layout.slot("world_time")
 
@@ -79,6 +84,13 @@ class Engine(ABC):
     def u(self) -> Slots:
         """The slots of the speeds."""
         return self.slots(self.speeds)
+
+    @cached_property
+    def continuous(self) -> tuple[Slots, Slots]:
+        """The slots of all that `rhs` gives a rate for, the energy integrals included, and of those rates."""
+        fields = [name for names in self.module.FIELDS.values() for name in names if f"{name}_rate" in self.layout]
+        places = self.every_lane(fields)
+        return self.slots(places), self.slots(places, "rate")
 
     @property
     @abstractmethod
@@ -110,9 +122,14 @@ class Engine(ABC):
         """Return the places of an energy that each lane of each group integrates for itself."""
         return self.every_lane(f"{group}_{quantity}" for group in self.counts)
 
+    def run_each(self, program: str, memories: Array) -> None:
+        """Run a program on each row."""
+        for memory in memories:
+            self.programs[program](memory)
+
     def set_step(self, memory: Array, step: float) -> None:
         """Set the implicit stepper's step [s]. Under any other method it stays zero."""
-        memory[self.layout.slot("world_step")] = step
+        memory[self.slots([("world_step", 0)])] = step
         self.programs["setup"](memory)
 
 

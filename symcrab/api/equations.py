@@ -15,7 +15,7 @@ from symcrab.api.calculus.derivatives import Derivatives
 from symcrab.api.calculus.equilibrium import equilibrium
 from symcrab.api.calculus.linearize import Linearization, linearize
 from symcrab.api.calculus.of_model import ModelDerivatives
-from symcrab.api.calls import Call, as_time, checked, one_batch
+from symcrab.api.calls import Call, ProgramCall, as_time, checked, one_batch
 from symcrab.api.engine import TIME, Engine
 from symcrab.api.machine import Machine
 from symcrab.api.user.bare import UserBare
@@ -202,7 +202,7 @@ class Equations:
     def _rhs(self) -> Call:
         engine = self._engine
         inputs = {"t": engine.slots(TIME), "x": engine.slots(engine.x)}
-        return Call.of(engine.programs["rhs"], engine.numbers(), inputs, engine.slots(engine.x, "rate"), engine.advice)
+        return ProgramCall(engine, "rhs", engine.numbers(), inputs, engine.slots(engine.x, "rate"))
 
     @cached_property
     def _driven_outputs(self) -> Callable[[ArrayLike, ArrayLike, Array], Array]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,13 +50,18 @@ class Outcome:
     failure: str | None
 
 
-def integrate(
-    engine: Engine, memory: Array, clock: Clock, recorded: Slots, warn: Callable[[str], None] | None = None
-) -> Outcome:
-    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`.
+class Watch(NamedTuple):
+    """`warn` is told at once if a solver of SciPy's all but stalls. A thread is interrupted once `halted` says so."""
 
-    `warn` is told at once if a solver of SciPy's all but stalls.
-    """
+    warn: Callable[[str], None] | None = None
+    halted: Callable[[], bool] | None = None
+
+
+def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots, watch: Watch | None = None) -> Outcome:
+    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`."""
+    warn, halted = watch or Watch()
+    if halted and halted():
+        raise KeyboardInterrupt
     settings = engine.settings
     fixed_step = settings.method in ("implicit", "rk4")
     clock = clock.at_step(settings.step if fixed_step else settings.sample)
@@ -80,7 +85,7 @@ def integrate(
         )
     rows = np.empty((samples, len(recorded)))
     recorder = Recorder(engine.programs["observe"], recorded, rows, engine.u, SPEED_BOUND)
-    memory[engine.clock] = clock.time
+    memory[engine.clock : engine.clock + engine.clocks], recorder.halted = clock.time, halted
     if not recorder.record(memory):
         raise InputError("the initial state is too large to compute with; check the initial values and the sizes")
     if fixed_step:
@@ -98,20 +103,13 @@ def _smooth_stretches(engine: Engine, start: float, end: float) -> Iterator[floa
     yield end
 
 
-def _continuous(engine: Engine) -> tuple[Slots, Slots]:
-    """Return the slots of all that `rhs` gives a rate for, the energy integrals included, and of those rates."""
-    fields = [name for names in engine.module.FIELDS.values() for name in names if f"{name}_rate" in engine.layout]
-    places = engine.every_lane(fields)
-    return engine.slots(places), engine.slots(places, "rate")
-
-
 def _stepper(engine: Engine, memory: Array, step: float) -> Stepper:
     programs = engine.programs
     if engine.settings.method == "implicit":
         engine.set_step(memory, step)
         return ProgramStepper(memory, engine.clock, programs["step"])
     programs["rhs"](memory)
-    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *_continuous(engine), step)
+    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *engine.continuous, step)
 
 
 def _fixed_steps(
@@ -121,6 +119,7 @@ def _fixed_steps(
         if step and count:
             clock = clock.at_step(step)
             stepper = _stepper(engine, memory, step)
+            stepper.clocks = engine.clocks
             sound = recorder.run(stepper, clock.origin, step, clock.steps, clock.steps + count, every)
             clock = Clock(clock.origin, recorder.reached, step)
             if not sound:
@@ -170,7 +169,7 @@ def _scipy_steps(
     import scipy.integrate
 
     settings, programs = engine.settings, engine.programs
-    states, rates = _continuous(engine)
+    states, rates = engine.continuous
     function = Function(programs["rhs"], [np.array([engine.clock], dtype=np.intp), states], rates)
 
     def rhs(time: float, state: Array) -> Array:
@@ -212,6 +211,8 @@ def _scipy_steps(
         for until in _smooth_stretches(engine, time, end.time):
             solver = started(time, until)
             while solver.status == "running":
+                if recorder.halted and recorder.halted():
+                    raise KeyboardInterrupt
                 message = solver.step()
                 if solver.status == "failed":
                     return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"

@@ -10,6 +10,7 @@ import numpy as np
 from symcrab.api.engine import Engine, Names, Place, Slots, aligned_copy
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
+from symcrab.model.many import Cohort
 from symcrab.model.model import Model, lanes_of, mechanism_of
 from symcrab.model.schema import Scenario
 from symcrab.model.structure import AXES, EARLIER, coordinates_of, speeds_of
@@ -25,11 +26,11 @@ class Machine(Engine):
         "same motion"
     )
 
-    def __init__(self, model: Model, settings: Scenario, force: bool = False) -> None:
+    def __init__(self, model: Model, settings: Scenario, force: bool = False, cohort: Cohort | None = None) -> None:
         self.model = model
         self.mechanism = mechanism = mechanism_of(model)
         self.lanes = lanes = lanes_of(model)
-        super().__init__(model.name, settings, lanes.structure, lanes.counts, force)
+        super().__init__(model.name, settings, lanes.structure, lanes.counts, force, cohort)
         joints = [(node, *lanes.nodes[node]) for node in mechanism.nodes]
         self.coordinates = [
             (f"{label}_{each}", lane) for node, label, lane in joints for each in coordinates_of(node.motion)
@@ -63,7 +64,7 @@ class Machine(Engine):
         if mechanism.uses:
             self.advice += "; and for a law that divides by zero or leaves its domain"
             self.stiff_parts += ", or for one of the model's own laws"
-        self._start = self._at_start()
+        self._starts = self._at_start()
 
     def vector_slots(self, places: Iterable[Place], quantity: str) -> Slots:
         """Return the slots of x, y and z of a quantity at each place."""
@@ -84,57 +85,66 @@ class Machine(Engine):
         return names, self.slots(places)
 
     def memory(self) -> Array:
-        return aligned_copy(self._start)
+        return aligned_copy(self._starts[self.cohort.picked or 0])
 
     def _at_start(self) -> Array:
-        settings, layout = self.settings, self.layout
-        memory = aligned_copy(np.zeros(layout.size))
-        state = np.array(self.mechanism.looped.initial_state(settings.initial))
-        memory[np.concatenate([self.q, self.u])] = state
-        for name in self.module.PARAMETERS:
-            if name in self.lanes.values:
-                limp = settings.drive == "off" and name.endswith(("_kp", "_kd"))
-                memory[layout.slots(name)] = 0.0 if limp else self.lanes.values[name]
-        for (field, lane), value in zip(self.coordinates, state, strict=False):
-            for role in (f"{field}_{each}" for each in ("rest", "target", "command", "departure")):
-                if role in layout:
-                    memory[layout.slot(role, lane)] = value
-        for name, place in self.lanes.law_states.items():
-            memory[layout.slot(*place)] = settings.initial.get(name, self.mechanism.law_states[name])
-        torques = [settings.torques.get(name, 0.0) for name in self.mechanism.coordinates.u_units]
-        memory[self.slots(self.speeds, "constant")] = torques
-        if f"{settings.drive}_on" in layout:
-            memory[layout.slot(f"{settings.drive}_on")] = 1.0
-        self.programs["setup"](memory)
+        """Return a memory for each run of the cohort."""
+        settings, layout, cohort = self.settings, self.layout, self.cohort
+        numbers = self._numbers()
+        memories = np.zeros((cohort.size, layout.size))
+        memories[:, list(numbers)] = cohort.table(numbers.values())
+        self.run_each("setup", memories)
 
         if settings.clearance is not None:
-            self.programs["observe"](memory)
-            memory[self.q[2]] += memory[self._on_base("sunk")].max()
-            memory[self.q[2]] += -self._sinkage(memory) if settings.clearance == "resting" else settings.clearance
-        self.programs["rhs"](memory)
+            self.run_each("observe", memories)
+            memories[:, self.q[2]] += memories[:, self._on_base("sunk")].max(axis=1)
+            resting = settings.clearance == "resting"
+            memories[:, self.q[2]] += -self._sinkage(memories) if resting else cohort.table([settings.clearance])[:, 0]
+        self.run_each("rhs", memories)
         for name in self.module.STATES:
             if EARLIER in name:
-                memory[layout.slots(name)] = memory[layout.slots(name.replace(EARLIER, ""))]
-        if not np.isfinite(memory[self.slots(self.speeds, "rate")]).all():
+                memories[:, layout.slots(name)] = memories[:, layout.slots(name.replace(EARLIER, ""))]
+        if not cohort.decide(np.isfinite(memories[:, self.slots(self.speeds, "rate")]).all(axis=1)):
             raise InputError(
                 f"{self.model.name}: the accelerations at the start are not finite; check for two joints that make "
                 "the same motion with no mass between them, and for sizes or initial values far out of range"
                 + (", and for a law that divides by zero or leaves its domain there" if self.mechanism.uses else "")
             )
-        return memory
+        return memories
+
+    def _numbers(self) -> dict[int, float]:
+        """Return by slot the parameters, and the state as the model and the scenario give it."""
+        settings, layout, mechanism = self.settings, self.layout, self.mechanism
+        state = mechanism.looped.initial_state(settings.initial)
+        numbers = dict(zip([*self.q.tolist(), *self.u.tolist()], state, strict=True))
+        for name in self.module.PARAMETERS:
+            if name in self.lanes.values and not (settings.drive == "off" and name.endswith(("_kp", "_kd"))):
+                numbers.update(zip(layout.slots(name), self.lanes.values[name], strict=True))
+        for (field, lane), value in zip(self.coordinates, state, strict=False):
+            for role in (f"{field}_{each}" for each in ("rest", "target", "command", "departure")):
+                if role in layout:
+                    numbers[layout.slot(role, lane)] = value
+        for name, place in self.lanes.law_states.items():
+            numbers[layout.slot(*place)] = settings.initial.get(name, mechanism.law_states[name])
+        for name, place in zip(self.names.speeds, self.inputs, strict=True):
+            numbers[layout.slot(*place)] = settings.torques.get(name, 0.0)
+        if f"{settings.drive}_on" in layout:
+            numbers[layout.slot(f"{settings.drive}_on")] = 1.0
+        return numbers
 
     def _on_base(self, quantity: str) -> Slots:
         return self.slots([self.contacts[name] for name in self.mechanism.base_contacts], quantity)
 
-    def _sinkage(self, touching: Array) -> float:
+    def _sinkage(self, touching: Array) -> Array:
         """Return how far [m] the base must sink from first touch, pose unchanged, for the ground to bear its weight."""
-        memory, normals = aligned_copy(touching), self._on_base("force_z")
-        memory[self.u] = 0.0
+        memories, normals = touching.copy(), self._on_base("force_z")
+        memories[:, self.u] = 0.0
         weight = -sum(node.mass.mass for node in self.mechanism.carried) * self.mechanism.document.gravity[2]
-        shallow, deep = 0.0, self.mechanism.defaults.size
+        weights, shallow, deep = self.cohort.table([weight, 0.0, self.mechanism.defaults.size]).T
         for _ in range(_BISECTIONS):
             middle = (shallow + deep) / 2
-            memory[self.q[2]] = touching[self.q[2]] - middle
-            self.programs["rhs"](memory)
-            shallow, deep = (middle, deep) if memory[normals].sum() < weight else (shallow, middle)
-        return shallow
+            memories[:, self.q[2]] = touching[:, self.q[2]] - middle
+            self.run_each("rhs", memories)
+            sinks = sum(memories[:, normals].T) < weights  # NumPy's own order of summing depends on the shape
+            shallow, deep = np.where(sinks, middle, shallow), np.where(sinks, deep, middle)
+        return np.asarray(shallow)

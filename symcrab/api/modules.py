@@ -8,13 +8,16 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from symcrab.backends.cache import CacheEntry
 from symcrab.backends.fingerprint import structure_key
 from symcrab.backends.shipped import load_shipped
 from symcrab.model.structure import Structure
 from symcrab.model.user_structure import UserStructure
+
+if TYPE_CHECKING:
+    from symcrab.program.ir import Module
 
 
 class Compiled(NamedTuple):
@@ -31,10 +34,7 @@ def emit(structure: Structure | UserStructure, recipe: str = "derive", *argument
     """Derive a structure's equations, or what another function of the derivation makes, and return Cython text."""
     from symcrab.backends.cython import emit_cython
 
-    home = (
-        "user.programs" if isinstance(structure, UserStructure) else "programs" if recipe == "derive" else "derivatives"
-    )
-    return emit_cython(getattr(importlib.import_module(f"symcrab.derivation.{home}"), recipe)(structure, *arguments))
+    return emit_cython(_derived(structure, recipe, *arguments))
 
 
 def find_compiled(structure: Structure) -> Compiled | None:
@@ -56,6 +56,25 @@ def derivative_for(
     """Return the module that a recipe for derivatives makes, building it if need be."""
     key = structure_key(structure, recipe, *arguments)
     return _find(key) or _build(key, name, "differentiating the equations", lambda: emit(structure, recipe, *arguments))
+
+
+def packed_for(structure: Structure | UserStructure, name: str, programs: tuple[str, ...]) -> Compiled:
+    """Return the module of some programs whose lanes are runs, building it if need be."""
+    key = structure_key(structure, "packed", programs)
+
+    def text() -> str:
+        from symcrab.backends.cython import emit_cython
+
+        return emit_cython(_derived(structure, "derive"), programs)
+
+    return _find(key) or _build(key, name, "making runs into vector lanes", text)
+
+
+def _derived(structure: Structure | UserStructure, recipe: str, *arguments: tuple[str, ...]) -> Module:
+    home = "programs" if recipe == "derive" else "derivatives"
+    home = "user.programs" if isinstance(structure, UserStructure) else home
+    module: Module = getattr(importlib.import_module(f"symcrab.derivation.{home}"), recipe)(structure, *arguments)
+    return module
 
 
 def _find(key: str) -> Compiled | None:

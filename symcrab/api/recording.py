@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from symcrab.api import doubts
 from symcrab.api.machine import Machine
-from symcrab.api.sampler import Sampler, Variable
+from symcrab.api.sampler import Sampler, Values, Variable
 from symcrab.model.geometry import Array
+from symcrab.model.many import hypot
 from symcrab.model.structure import AXES
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 ENERGY_TERMS = ("kinetic", "potential", "work", "dissipated", "residual")
 
@@ -58,6 +56,10 @@ class Recording(Sampler):
         }
         super().__init__(machine, parts)
 
+    @property
+    def weight(self) -> float:
+        return self._machine.model.mass * hypot(*self._machine.mechanism.document.gravity)
+
     def samples(self, rows: Array, initial_energy: float) -> dict[str, Variable]:
         machine, names = self._machine, self._machine.mechanism.coordinates
         part = {name: rows[:, columns] for name, columns in self._columns.items()}
@@ -74,8 +76,8 @@ class Recording(Sampler):
         }
         if machine.contacts:
             variables["impulse"] = (("time", "contact"), part["impulse"], {"units": "N s"})
-        if machine.model.mass:
-            variables["center_of_mass"] = (("time", "axis"), part["mass_moment"] / machine.model.mass, {"units": "m"})
+        if mass := float(machine.model.mass):
+            variables["center_of_mass"] = (("time", "axis"), part["mass_moment"] / mass, {"units": "m"})
         if self._targets:
             variables["target"] = (
                 ("time", "joint"),
@@ -107,7 +109,7 @@ class Recording(Sampler):
     def doubts_before(self) -> Iterator[str]:
         return doubts.about_the_start(self._machine)
 
-    def doubts_after(self, memory: Array, run: xr.Dataset) -> Iterator[str]:
+    def doubts_after(self, memory: Array, run: Values) -> Iterator[str]:
         yield from doubts.about_the_steps(self._machine, memory, run)
         yield from doubts.about_the_gait(self._machine, memory)
         yield from doubts.about_the_loops(self._machine, run)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
 
 Variable = tuple[tuple[str, ...], Any, dict[str, Any]]
+Values = Mapping[str, Any]  # of a run's variables and labels, as plain arrays and lists
 
 
 class Sampler(ABC):
@@ -43,8 +44,18 @@ class Sampler(ABC):
         """Yield what is suspect about the start."""
 
     @abstractmethod
-    def doubts_after(self, memory: Array, run: xr.Dataset) -> Iterator[str]:
+    def doubts_after(self, memory: Array, run: Values) -> Iterator[str]:
         """Yield what is suspect about a run that finished."""
+
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """Each set of labels, by its name."""
+        return {name: list(each) for name, (_, each) in self._labels_by_name().items()}
+
+    @property
+    def weight(self) -> float | None:
+        """The model's weight [N], if it has bodies."""
+        return None
 
     def mechanical_energy(self, row: Array) -> float:
         """Return the kinetic plus the potential energy [J] in a sample, or zero where they are not known."""
@@ -73,6 +84,8 @@ class Sampler(ABC):
             **self._about_the_model(),
         }
         unused = set(self._labels.dims) - used
+        along, times, about = variables["time"]
+        variables = {**variables, "time": (along, _index(times, float), about)}
         return xr.Dataset(variables, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
 
     @abstractmethod
@@ -84,7 +97,7 @@ class Sampler(ABC):
         """Return the attributes that hold the model."""
 
     def _times(self, rows: Array) -> Variable:
-        return ("time",), _index(_labelled(rows[:, 0]), float), {"units": "s"}
+        return ("time",), _labelled(rows[:, 0]), {"units": "s"}
 
     @cached_property
     def _labels(self) -> xr.Dataset:

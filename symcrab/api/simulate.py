@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from symcrab.api.engine import Engine
 from symcrab.api.equations import Equations
-from symcrab.api.integrate import Clock, integrate
+from symcrab.api.integrate import Clock, Outcome, Watch, integrate
 from symcrab.api.load import Source, as_run, is_of_user, load_any
 from symcrab.api.machine import Machine
 from symcrab.api.recording import Recording
@@ -94,7 +94,7 @@ def simulate(
     left_with = None
     if earlier is not None and resume and "energy" in earlier:
         left_with = float(earlier["energy"].values[-1, :2].sum())
-    return run_prepared(sampler, scenario, _warn, start, left_with)
+    return run_prepared(sampler, scenario, Watch(_warn), start, left_with)
 
 
 def prepare(model: Model | UserModel, scenario: str | None, changes: Mapping[str, Any]) -> tuple[str, Sampler]:
@@ -117,15 +117,15 @@ def _prepared(model: Model | UserModel, settings: str) -> Sampler:
 def run_prepared(
     recording: Sampler,
     scenario: str,
-    warn: Callable[[str], None],
+    watch: Watch,
     start: xr.DataArray | None = None,
     left_with: float | None = None,
 ) -> xr.Dataset:
-    """Run from the scenario's start, or from a saved state, and tell `warn` of each doubt.
+    """Run from the scenario's start, or from a saved state, and tell `watch` of each doubt.
 
     `left_with` is the kinetic and potential energy [J] at the end of the run that this one resumes.
     """
-    engine = recording.engine
+    engine, warn = recording.engine, watch.warn or _warn
     memory = engine.memory()
     clock, initial_energy = Clock(0.0, 0, 0.0), None
     if start is None:
@@ -139,7 +139,7 @@ def run_prepared(
     states = {} if start is None else {"initial_state": _saved(engine, memory, clock, initial_energy or 0.0)}
 
     started = time.perf_counter()
-    outcome = integrate(engine, memory, clock, recording.slots, warn)
+    outcome = integrate(engine, memory, clock, recording.slots, watch)
     wall_time = time.perf_counter() - started
 
     if initial_energy is None:
@@ -152,11 +152,15 @@ def run_prepared(
     run = recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
     run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
     if outcome.failure:
-        message = f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
-        raise DivergenceError(message, outcome.clock.time, run)
-    for doubt in recording.doubts_after(memory, run):
+        raise DivergenceError(divergence_message(engine, outcome), outcome.clock.time, run)
+    for doubt in recording.doubts_after(memory, {name: each for name, (_, each, _) in variables.items()}):
         warn(f"{engine.name}: {doubt}")
     return run
+
+
+def divergence_message(engine: Engine, outcome: Outcome) -> str:
+    """Say when a run failed, and why."""
+    return f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
 
 
 def _warn(message: str) -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symcrab.api.load import checked_run, is_of_user
-from symcrab.api.sampler import reaches
+from symcrab.api.sampler import Values, reaches
 from symcrab.formats.results import stored_tables
 from symcrab.model.schema import STANDARD_GRAVITY
 
@@ -23,25 +24,32 @@ _STANDING_STILL = 1e-9
 def summary(run: xr.Dataset | str | os.PathLike[str]) -> dict[str, Any]:
     """Return the figures of a run, or of a stretch of one, as plain numbers in SI units. See docs/results.md."""
     run = checked_run(run)
-    settings, duration = stored_tables(run, "settings"), float(_change(run, "time"))
-    whole = reaches(run, "start") and reaches(run, "end")
+    settings, whole = stored_tables(run, "settings"), reaches(run, "start") and reaches(run, "end")
+    values = {str(name): each.values for name, each in run.variables.items() if whole or name != "peak_torques"}
+    weight = None
+    if not is_of_user(run):
+        weight = run.attrs["mass"] * math.hypot(*stored_tables(run, "model").get("gravity", [STANDARD_GRAVITY]))
     return {
         "model": run.attrs["name"],
         "scenario": run.attrs["scenario"],
         "status": run.attrs["status"],
         "method": settings["method"],
         "step": settings["step"] if settings["method"] in ("implicit", "rk4") else None,
-        "duration": duration,
-        **(_of_equations(run) if is_of_user(run) else _of_mechanism(run, duration, whole)),
+        **figures_of(values, weight),
         "wall_time": run.encoding.get("wall_time") if whole else None,
     }
 
 
-def _of_mechanism(run: xr.Dataset, duration: float, whole: bool) -> dict[str, Any]:
+def figures_of(run: Values, weight: float | None) -> dict[str, Any]:
+    """Return the figures that follow from the samples. A user's own equations have no `weight` [N]."""
+    duration = float(_change(run, "time"))
+    return {"duration": duration} | (_of_equations(run) if weight is None else _of_mechanism(run, duration, weight))
+
+
+def _of_mechanism(run: Values, duration: float, weight: float) -> dict[str, Any]:
     distance = math.hypot(*_change(run, "center_of_mass")[:2]) if "center_of_mass" in run else 0.0
-    weight = run.attrs["mass"] * math.hypot(*stored_tables(run, "model").get("gravity", [STANDARD_GRAVITY]))
     positive_work, energy = float(_change(run, "positive_work")), _by_label(run["term"], _change(run, "energy"))
-    peaks = run["peak_torques"].values if whole else np.abs(run["torque"].values).max(axis=0)
+    peaks = run["peak_torques"] if "peak_torques" in run else np.abs(run["torque"]).max(axis=0)
     loaded = duration and "impulse" in run
     return {
         "distance": distance,
@@ -57,18 +65,18 @@ def _of_mechanism(run: xr.Dataset, duration: float, whole: bool) -> dict[str, An
     }
 
 
-def _of_equations(run: xr.Dataset) -> dict[str, Any]:
+def _of_equations(run: Values) -> dict[str, Any]:
     """A user's own equations give none of a mechanism's figures, so the values at the end stand for the run."""
     unknown = ("distance", "mean_speed", "peak_torque", "work", "positive_work", "dissipated", "energy_residual")
     figures: dict[str, Any] = dict.fromkeys((*unknown, "cost_of_transport")) | {"mean_load": {}, "peak_torques": {}}
-    for name in ("q", "outputs"):
-        figures[f"final_{name}"] = _by_label(run[run[name].dims[1]], run[name].values[-1]) if name in run else {}
+    for name, labels in (("q", "coordinate"), ("outputs", "output")):
+        figures[f"final_{name}"] = _by_label(run[labels], run[name][-1]) if name in run else {}
     return figures
 
 
-def _change(run: xr.Dataset, name: str) -> Any:
-    return run[name].values[-1] - run[name].values[0]
+def _change(run: Values, name: str) -> Any:
+    return run[name][-1] - run[name][0]
 
 
-def _by_label(labels: xr.DataArray, values: Any) -> dict[str, float]:
-    return dict(zip(labels.values.tolist(), values.tolist(), strict=True))
+def _by_label(labels: Iterable[str], values: Any) -> dict[str, float]:
+    return dict(zip(map(str, labels), values.tolist(), strict=True))

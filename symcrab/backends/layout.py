@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 WIDTH = 4
+MAX_NESTING = 2  # of repeats in a packed module
 CACHE_LINE = 8  # doubles
 
 
@@ -49,3 +50,19 @@ class Layout:
         """Return the index of each lane of a field."""
         start, block, lanes, width = self._places[name]
         return [start + block * (lane // width) + lane % width for lane in range(lanes)]
+
+
+class PackedLayout:
+    """The same for a module whose lanes are `WIDTH` runs. A slot is that of the first run, and the others follow it.
+
+    After the `size` doubles in use, each level of nested repeats has as many again, for runs that it puts aside.
+    """
+
+    def __init__(self, fields: Mapping[str, Sequence[str]], lanes: Mapping[str, int]) -> None:
+        self.places: list[tuple[str, int]] = []  # the field and the limb of each `WIDTH` doubles
+        self.groups: list[int] = []
+        for group, names in fields.items():
+            self.groups += [WIDTH * len(self.places), lanes[group]]
+            self.places += [(name, lane) for lane in range(lanes[group]) for name in names]
+        self.size = WIDTH * len(self.places)
+        self.groups = [*self.groups[2:], self.size]

@@ -131,3 +131,45 @@ cdef inline void accumulate(Sums sums, Sums terms, int fields, Py_ssize_t lanes,
         for field in range(fields):
             sums[field] += terms[{WIDTH}*field + lane]
 """
+
+
+def run_functions() -> str:
+    """Return the text of the functions that a module needs if its lanes are runs."""
+    return f"""\
+cdef inline void accumulate(Sums sums, Sums terms, int count, Py_ssize_t limbs, Py_ssize_t block) noexcept nogil:
+    # In the order of a module whose lanes are limbs, which gives the same bits.
+    cdef int n
+    for n in range(count):
+        sums[n] = 0.0
+    while limbs >= {WIDTH}:
+        for n in range(count):
+            sums[n] += (terms[n] + terms[block + n]) + (terms[2*block + n] + terms[3*block + n])
+        terms += {WIDTH}*block
+        limbs -= {WIDTH}
+    while limbs:
+        for n in range(count):
+            sums[n] += terms[n]
+        terms += block
+        limbs -= 1
+
+
+cdef void copy_runs(Sums source, Sums copy, Py_ssize_t size, int runs) noexcept nogil:
+    # `runs` has a bit for each lane.
+    cdef Py_ssize_t run, n
+    for run in range({WIDTH} if runs else 0):
+        if runs >> run & 1:
+            for n in range(run, size, {WIDTH}):
+                copy[n] = source[n]
+
+
+cdef inline bint goes_on(double* memory, double* aside, Py_ssize_t size, double* again, int* held) noexcept nogil:
+    # Tell whether any run needs another round. If so, put aside those that have just finished.
+    cdef int run, done = 0
+    for run in range({WIDTH}):
+        done |= (not again[run] > 0.0) << run
+    if done | held[0] == {2**WIDTH - 1}:
+        return False
+    copy_runs(memory, aside, size, done & ~held[0])
+    held[0] |= done
+    return True
+"""

@@ -18,6 +18,7 @@ from symcrab.errors import suggest
 from symcrab.model import schema
 from symcrab.model.document import Fault, Path
 from symcrab.model.geometry import IDENTITY, SAME, ZERO, Array, Frame, Mass, aligned, rotation_from_angles, unit
+from symcrab.model.many import principal_values
 from symcrab.model.shapes import SHAPES
 from symcrab.model.structure import AXES, WORLD
 
@@ -204,7 +205,7 @@ def _mass(table: schema.Body, path: Path) -> Mass:
 
 def triangle_excess(inertia: Array) -> float:
     """Return by how much [kg m^2] the largest principal moment exceeds the sum of the others. A real body has 0."""
-    small, middle, large = np.linalg.eigvalsh(inertia).tolist()
+    small, middle, large = principal_values(inertia)
     excess: float = large - middle - small
     return excess if excess > 1e-9 * abs(large) else 0.0  # the slack admits rods and plates, which sit on the bound
 

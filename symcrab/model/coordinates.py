@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 from symcrab.errors import suggest
 from symcrab.model.document import Fault, Path
 from symcrab.model.geometry import quaternion_from_angles
+from symcrab.model.many import hypot
 from symcrab.model.nodes import Node
 from symcrab.model.units import to_si
 
@@ -58,7 +58,7 @@ class Coordinates:
             state.update(zip(names, own, strict=True))
             state.update({name: initial[name] for name in names if name in initial})
             if len(names) > 1:
-                norm = math.hypot(*(state[name] for name in names[-4:]))
+                norm = hypot(*(state[name] for name in names[-4:]))
                 if norm == 0:
                     raise Fault((), f"the initial quaternion of {node.name!r} is zero; set {names[-4]!r} to 1")
                 state.update({name: state[name] / norm for name in names[-4:]})

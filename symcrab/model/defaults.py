@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 from symcrab.model import schema
 from symcrab.model.geometry import ZERO
+from symcrab.model.many import hypot, larger, sqrt
 from symcrab.model.nodes import Node
 
 _JOINT_SLIP_SPEED = 1e-4  # [rad/s or m/s]
@@ -23,7 +23,7 @@ class Defaults:
     def of(cls, document: schema.Document, world: Node, nodes: list[Node]) -> Defaults:
         """Fill in what the document leaves out. docs/model-files.md states these rules."""
         mass, size = sum(node.mass.mass for node in nodes) or 1.0, _reach(world) or 1.0
-        weight, lag = mass * schema.STANDARD_GRAVITY, math.sqrt(size / schema.STANDARD_GRAVITY) / 30
+        weight, lag = mass * schema.STANDARD_GRAVITY, sqrt(size / schema.STANDARD_GRAVITY) / 30
         firm = 10 * weight * size
         stands = nodes[0].motion == "free" or document.gait is not None
         kp = _given(document.control.kp, firm if stands else 0.0)
@@ -31,13 +31,13 @@ class Defaults:
         stops = _given(document.stops.stiffness, 10 * firm)
         values = {
             "ground.stiffness": ground,
-            "ground.damping": _given(document.ground.damping, math.sqrt(ground * mass) / 2),
+            "ground.damping": _given(document.ground.damping, sqrt(ground * mass) / 2),
             "control.kp": kp,
             "control.kd": _given(document.control.kd, kp * lag),
             "stops.stiffness": stops,
             "stops.damping": _given(document.stops.damping, stops * lag),
         }
-        if isinstance(document.control.filter, float):
+        if not isinstance(document.control.filter, str | None):
             values["control.filter"] = document.control.filter
         return cls(values, size)
 
@@ -46,7 +46,7 @@ class Defaults:
         assert node.body is not None
         joint, scale = node.body.table.joint, self.size**-2 if node.motion == "slide" else 1.0
         cutoff = None if node.motion == "free" else joint.filter or self.values.get("control.filter")
-        return ({"filter": cutoff} if isinstance(cutoff, float) else {}) | {
+        return ({"filter": cutoff} if not isinstance(cutoff, str | None) else {}) | {
             "kp": _given(joint.kp, scale * self.values["control.kp"]),
             "kd": _given(joint.kd, scale * self.values["control.kd"]),
             "stop_stiffness": _given(joint.stop_stiffness, scale * self.values["stops.stiffness"]),
@@ -93,7 +93,7 @@ def _reach(world: Node) -> float:
     waiting = [(node, 0.0) for node in world.children]
     for node, distance in waiting:  # grows as it is walked
         mass, center, inertia = node.mass
-        extent = math.hypot(*center) + (math.sqrt(2 * abs(inertia.trace()) / mass) if mass else 0.0)
-        longest = max(longest, distance + extent)
-        waiting.extend((child, distance + math.hypot(*child.frame.origin)) for child in node.children)
+        extent = hypot(*center) + (sqrt(2 * abs(inertia.trace()) / mass) if mass else 0.0)
+        longest = larger(longest, distance + extent)
+        waiting.extend((child, distance + hypot(*child.frame.origin)) for child in node.children)
     return longest

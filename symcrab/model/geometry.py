@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from symcrab.model.many import cos, hypot, sin
+
 Array = NDArray[np.float64]
 
 IDENTITY: Array = np.eye(3)
@@ -64,14 +66,14 @@ class Mass(NamedTuple):
 
 def unit(vector: Sequence[float]) -> Array:
     """Return a vector scaled to length one."""
-    return np.array(vector, dtype=np.float64) / math.hypot(*vector)
+    return np.asarray(np.array(vector) / hypot(*vector))
 
 
 def rotation_from_angles(angles: Sequence[float]) -> Array:
     """Return the turn by roll about x, then pitch about y, then yaw about z, all axes of the outer frame."""
     if not any(angles):
         return IDENTITY
-    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in angles)
+    (cr, sr), (cp, sp), (cy, sy) = ((cos(angle), sin(angle)) for angle in angles)
     return np.array(
         [
             [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
@@ -91,7 +93,7 @@ def angles_from_rotation(rotation: Array) -> tuple[float, float, float]:
 
 def quaternion_from_angles(angles: Sequence[float]) -> tuple[float, float, float, float]:
     """Return the same turn as `rotation_from_angles`, as (w, x, y, z)."""
-    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle / 2), math.sin(angle / 2)) for angle in angles)
+    (cr, sr), (cp, sp), (cy, sy) = ((cos(angle / 2), sin(angle / 2)) for angle in angles)
     return (
         cr * cp * cy + sr * sp * sy,
         sr * cp * cy - cr * sp * sy,

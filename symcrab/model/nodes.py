@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from symcrab.model.bodies import FOOT, Body, Point
 from symcrab.model.document import Fault
 from symcrab.model.geometry import IDENTITY, SAME, ZERO, Array, Frame, Mass, rotation_from_quaternion, unit
+from symcrab.model.many import cos, principal_values, sin
 from symcrab.model.schema import Gait, Joint
 from symcrab.model.structure import WORLD, Motion, Surface, coordinates_of, speeds_of
 
@@ -182,7 +182,7 @@ def _steered(body: Body, point: Point, node: Node, seats: Seats, gait: Gait | No
         joints, node = joints + 1, node.parent
     if not joints:
         raise Fault(point.path, "no joint moves this foot; add one, or remove the limb's `phase`")
-    ahead = np.array([math.cos(gait.direction), math.sin(gait.direction), 0.0])
+    ahead = np.array([cos(gait.direction), sin(gait.direction), 0.0])
     axes = seat.rotation * body.sense * (1 if limb.mirror == "none" else -1)  # the sense of the limb's parent
     return Steered(joints, limb.phase, axes @ ahead, axes[:, 2])
 
@@ -196,7 +196,7 @@ def _check_moves_mass(node: Node) -> None:
     if node.motion == "slide":
         moves = node.mass.mass > 0
     else:
-        least = node.axis @ inertia @ node.axis if node.motion == "turn" else np.linalg.eigvalsh(inertia)[0]
+        least = node.axis @ inertia @ node.axis if node.motion == "turn" else principal_values(inertia)[0]
         moves = least > 1e-14 * np.trace(inertia)
     if not moves:
         raise Fault(

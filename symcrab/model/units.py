@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from symcrab.limits import MAX_MAGNITUDE
+from symcrab.model.many import Many
 
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)", re.DOTALL)
 # Names with powers of one digit. Pint would also evaluate arithmetic, such as 9**9**9.
@@ -34,6 +35,8 @@ COMMON_FACTORS = {
 
 def to_si(value: object, unit: str) -> float:
     """Return a number as it is, or a text such as `"12 deg"` in `unit`. Raises `ValueError` with the remedy."""
+    if type(value) is Many and abs(value) <= MAX_MAGNITUDE:
+        return value  # type: ignore[return-value]
     if getattr(value, "shape", None) == ():  # a scalar of NumPy's or xarray's
         value = value.item()  # type: ignore[attr-defined]
     if type(value) is float:

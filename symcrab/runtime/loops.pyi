@@ -1,6 +1,6 @@
 """Run compiled programs over a batch, along directions or through time. Slots are indices into a module's memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,8 @@ class Jacobian(Function):
 class Stepper:
     """Advances the state in a memory by one step. `clock` is the slot of the time."""
 
+    clocks: int  # how many slots from there hold it
+
 class ProgramStepper(Stepper):
     """A whole step is one generated program."""
 
@@ -69,6 +71,7 @@ class Recorder:
 
     filled: int
     reached: int  # the number of the last step taken
+    halted: Callable[[], bool] | None  # `run` raises KeyboardInterrupt once this says so
 
     def __init__(self, observe: Program, recorded: _Slots, rows: _Floats, watched: _Slots, bound: float) -> None: ...
     def record(self, memory: _Floats) -> bool:

@@ -313,6 +313,15 @@ cdef class Stepper:
     cdef double[::1] memory
     cdef Py_ssize_t clock
     cdef int64_t steps_between_looks  # at how long the loop has run
+    cdef public Py_ssize_t clocks
+
+    def __cinit__(self):
+        self.clocks = 1
+
+    cdef inline void set_time(self, double time) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.clocks):
+            self.memory[self.clock + i] = time
 
     cdef void advance(self, double now, double then) noexcept nogil:
         pass
@@ -326,7 +335,7 @@ cdef class ProgramStepper(Stepper):
         self.steps_between_looks = 1 + step.calls_between_signals // 100  # a step may take hundreds of passes
 
     cdef void advance(self, double now, double then) noexcept nogil:
-        self.memory[self.clock] = now
+        self.set_time(now)
         self.step.run(&self.memory[0])
 
 
@@ -366,7 +375,7 @@ cdef class RungeKutta(Stepper):
             rate = memory[self.rates[i]]
             self.total[i] += weight * rate
             memory[self.states[i]] = self.start[i] + reach * rate
-        memory[self.clock] = time
+        self.set_time(time)
         self.rhs.run(memory)
 
 
@@ -378,6 +387,7 @@ cdef class Recorder:
     cdef double bound
     cdef readonly Py_ssize_t filled
     cdef readonly int64_t reached
+    cdef public object halted
 
     def __init__(self, Program observe, recorded, double[:, ::1] rows, watched, double bound):
         if rows.shape[1] != len(recorded):
@@ -415,10 +425,12 @@ cdef class Recorder:
                     n += 1
                     now, then = then, origin + n * step
                     stepper.advance(now, then)
-                    memory[stepper.clock] = then
+                    stepper.set_time(then)
                     sound = gather(memory, &self.watched[0], self.watched.shape[0], &self.scratch[0], self.bound)
                     if sound and (n % every == 0 or n == last):
                         sound = self.sample(memory)
             self.reached = n
             PyErr_CheckSignals()
+            if self.halted is not None and self.halted():  # only the main thread gets signals
+                raise KeyboardInterrupt
         return sound

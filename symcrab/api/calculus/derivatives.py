@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from symcrab.api.calculus.chart import Chart
 from symcrab.api.calculus.slopes import Inputs, Matrix, Slopes, singly, suffixed
-from symcrab.api.calls import Call
+from symcrab.api.calls import ProgramCall
 from symcrab.api.engine import TIME, Engine, Place
 from symcrab.model.geometry import Array
 
@@ -29,7 +29,7 @@ class Derivatives(ABC):
         """Return the function of `t`, `x` and `inputs` that runs a program and reads some places."""
         engine = self.engine
         slots = {name: engine.slots(places) for name, places in self._driven.items()}
-        call = Call.of(engine.programs[program], engine.numbers(), slots, engine.slots(results), engine.advice)
+        call = ProgramCall(engine, program, engine.numbers(), slots, engine.slots(results))
         return (lambda t, x, inputs: call(t, x, self._held + inputs)) if self._held.any() else call
 
     def state_jacobian(self, t: ArrayLike, x: ArrayLike, inputs: Array | float = 0.0) -> Array:

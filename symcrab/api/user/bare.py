@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcrab.api.calls import Call, batch_shape, checked
+from symcrab.api.calls import Call, ProgramCall, batch_shape, checked
 from symcrab.api.engine import TIME, Slots
 from symcrab.api.user.machine import UserMachine, numbered
 from symcrab.errors import InputError
@@ -45,7 +45,7 @@ class UserBare:
     def _call(self, program: str, inputs: Mapping[str, Slots], output: Slots) -> Call:
         machine = self._machine
         inputs = {"q": machine.q, **inputs, "t": machine.slots(TIME)}
-        return Call.of(machine.programs[program], machine.numbers(), inputs, output, machine.advice)
+        return ProgramCall(machine, program, machine.numbers(), inputs, output)
 
     @cached_property
     def _accelerations(self) -> Call:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from symcrab.api.engine import Engine, Names, Place, Slots, aligned_copy
 from symcrab.api.user.assembly import Assembly, Constraints
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
+from symcrab.model.many import Cohort
 from symcrab.model.schema import Scenario
 from symcrab.model.structure import HUB
 from symcrab.model.user_model import UserModel
@@ -34,8 +35,16 @@ class UserMachine(Engine):
         'rate of a coordinate, for which make the KanesMethod with kd_eqs_solver="CRAMER"'
     )
 
-    def __init__(self, model: UserModel, settings: Scenario, force: bool = False) -> None:
-        super().__init__(model.name, settings, model.structure, {HUB: 1}, force)
+    def __init__(
+        self,
+        model: UserModel,
+        settings: Scenario,
+        force: bool = False,
+        cohort: Cohort | None = None,
+        changes: Mapping[str, float] | None = None,
+    ) -> None:
+        """`changes` has the parameters that differ between the runs of a cohort, which can have no constraints."""
+        super().__init__(model.name, settings, model.structure, {HUB: 1}, force, cohort)
         self.model, self.sizes = model, model.structure.sizes
         document, sizes = model.document, self.sizes
         self.names = Names(
@@ -53,10 +62,10 @@ class UserMachine(Engine):
         self.is_constrained = bool(self.errors)
         self.is_dependent = np.isin(model.states, document.dependent)
 
-        self._numbers = memory = aligned_copy(np.zeros(self.layout.size))
-        self._set(places, model.parameters.values())
-        memory[self.slots(self.x)] = [settings.initial.get(name, 0.0) for name in model.states]
-        self.programs["setup"](memory)
+        self._runs = np.zeros((self.cohort.size, self.layout.size))
+        self._set(places, (model.parameters | dict(changes or {})).values())
+        self._set(self.x, [settings.initial.get(name, 0.0) for name in model.states])
+        self.run_each("setup", self._runs)
         if self.is_constrained:
             self._weigh_constraints()
 
@@ -67,9 +76,15 @@ class UserMachine(Engine):
     def numbers(self) -> Array:
         return aligned_copy(self._numbers)
 
+    @property
+    def _numbers(self) -> Array:
+        numbers: Array = self._runs[self.cohort.picked or 0]
+        return numbers
+
     def memory(self) -> Array:
         memory = self.numbers()
-        memory[self.slots(self.x)] = self.assembled.x
+        if self.is_constrained:
+            memory[self.slots(self.x)] = self.assembled.x
         return memory
 
     @cached_property
@@ -104,9 +119,9 @@ class UserMachine(Engine):
         return self.slots(self.x), self.slots(self.inputs)
 
     def _set(self, places: Iterable[Place], values: Iterable[float]) -> None:
-        for (field, _), value in zip(places, values, strict=True):
+        for (field, _), value in zip(places, self.cohort.table(values).T, strict=True):
             if field in self.layout:  # a parameter that nothing reads is left out
-                self._numbers[self.layout.slot(field)] = value
+                self._runs[:, self.layout.slot(field)] = value
 
     def _grid(self, label: str, quantity: str, rows: int, columns: int) -> Slots:
         places = [(f"{label}{row}_{quantity}{column}", 0) for row in range(rows) for column in range(columns)]

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from symcrab.api.sampler import Sampler, Variable
+from symcrab.api.sampler import Sampler, Values, Variable
 from symcrab.api.user.machine import UserMachine, numbered
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _DIMENSIONS = {
     "q": "coordinate",
@@ -50,29 +47,29 @@ class UserRecording(Sampler):
 
     def doubts_before(self) -> Iterator[str]:
         machine = self._machine
-        memory, (x, overruled) = machine.memory(), machine.assembled
+        memory = machine.memory()
         machine.programs["observe"](memory)
         if not np.isfinite(memory[machine.slots(machine.x, "rate")]).all():
             raise InputError(f"{machine.name}: the rates at the start are not finite; {machine.advice}")
         if lost := [n for n, each in enumerate(memory[self.slots][self._columns["outputs"]]) if not np.isfinite(each)]:
             name = machine.model.document.outputs[lost[0]]
             raise InputError(f"{machine.name}: the output {name!r} is not finite at the start; guard it with Piecewise")
-        for number in np.flatnonzero(overruled)[:1]:
-            name = machine.names.states[number]
+        for number in np.flatnonzero(machine.assembled.overruled)[:1] if machine.is_constrained else ():
+            name, x = machine.names.states[number], machine.assembled.x
             yield (
                 f"to keep the constraints, {name!r} starts at {x[number]:.6g} and not at "
                 f"{machine.settings.initial[name]:.6g}; check that it is within reach, or state fewer values"
             )
 
-    def doubts_after(self, memory: Array, run: xr.Dataset) -> Iterator[str]:
+    def doubts_after(self, memory: Array, run: Values) -> Iterator[str]:
         if "holonomic_error" in run:
             slopes = self._machine.constraints_at(memory[self._machine.slots(self._machine.x)]).by_coordinate
-            errors = np.abs(run["holonomic_error"].values)
-            reaches = np.abs(run["q"].values).max(axis=0)
+            errors = np.abs(run["holonomic_error"])
+            reaches = np.abs(run["q"]).max(axis=0)
             reaches[self._machine.model.structure.angles] = 1.0
             if errors.max() > _TOLERATED_GAP * (np.abs(slopes).sum(axis=1) * max(reaches.max(), _SMALLEST)).max():
                 sample, number = np.unravel_index(errors.argmax(), errors.shape)
-                time = run["time"].values[sample]
+                time = run["time"][sample]
                 yield (
                     f"holonomic constraint {number} was off by {errors.max():.2g} at {time:.6g} s; "
                     "shorten the step, or check that it can be met there"
