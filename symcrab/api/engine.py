@@ -50,6 +50,7 @@ class Engine(ABC):
     advice: str  # what to check where a result is not finite
     stiff_parts = "how fast the links turn"  # what the implicit step can be too long for
     is_constrained: bool  # whether `tidy` moves the state onto constraints
+    has_formulas = reads_time = False  # of the user's own, and whether one of them depends on the time
     clocks = 1  # neighbouring slots that hold the time
     poll_period: float | None = None  # [s] between changes of the discrete state, if the scenario makes any
 

@@ -19,6 +19,7 @@ from symcrab.runtime.loops import Function, ProgramStepper, Recorder, RungeKutta
 SPEED_BOUND = 1e8
 _NUDGE = 1e-9  # of a state, for finite differences
 _STEPS_WATCHED, _MOST_STEPS = 10_000, 10**6  # of SciPy's; the second takes minutes
+_SHORTEST = 1e-12  # of the duration, for a step that is tried again
 _STRAY = 10  # times the tolerance
 _SLACK = 1e-6  # of a step, for a duration that is a whole number of them but for rounding
 
@@ -137,7 +138,7 @@ def _blame(engine: Engine, memory: Array) -> str:
         return (
             f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
             f"shorten it, or use the method {_sturdy(engine)}"
-        ) + ("" if "step" in engine.programs else f". Also {engine.advice}")
+        ) + (f". Also {engine.advice}" if engine.has_formulas else "")
     return f"{symptom}. The likely cause is a step ({step:g} s) too long for {engine.stiff_parts}; shorten it"
 
 
@@ -196,24 +197,37 @@ def _scipy_steps(
     times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
     times = np.append(times, end.time) if rest else times
     advice = f"Check the gains and the initial state, or use the method {_sturdy(engine)}"
-    advice = advice if "step" in programs else f"{advice}. Also {engine.advice}"
+    advice = f"{advice}. Also {engine.advice}" if engine.has_formulas else advice
     stiff = {"jac": jacobian} if settings.method in ("Radau", "BDF", "LSODA") else {}
 
     def has_strayed(state: Array) -> bool:
         return bool((np.abs(memory[states] - state) > _STRAY * settings.tolerance * (1 + np.abs(state))).any())
 
-    def started(time: float, until: float) -> Any:
+    def started(time: float, state: Array, until: float, **options: float) -> Any:
         method, tolerance = getattr(scipy.integrate, str(settings.method)), settings.tolerance
-        return method(rhs, time, memory[states], until, rtol=tolerance, atol=tolerance, **stiff)
+        # From rest, a solver would stride over a user's pulse.
+        longest = settings.sample if engine.reads_time else np.inf
+        return method(rhs, time, state, until, rtol=tolerance, atol=tolerance, max_step=longest, **stiff, **options)
+
+    def stepped(solver: Any) -> tuple[Any, str | None]:
+        """Take a step, and a shorter one where a trial leaves the finite numbers."""
+        time, state, length = solver.t, solver.y.copy(), min(solver.step_size or np.inf, solver.t_bound - solver.t)
+        while True:
+            try:
+                return solver, solver.step()
+            except _NotFinite:
+                if length < _SHORTEST * settings.duration:
+                    raise
+                solver, length = started(time, state, solver.t_bound, first_step=length), length / 8
 
     time, sampled, taken, watched_from = clock.time, 0, 0, clock.time
     try:
         for until in _smooth_stretches(engine, time, end.time):
-            solver = started(time, until)
+            solver = started(time, memory[states], until)
             while solver.status == "running":
                 if recorder.halted and recorder.halted():
                     raise KeyboardInterrupt
-                message = solver.step()
+                solver, message = stepped(solver)
                 if solver.status == "failed":
                     return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"
                 time, due = solver.t, int(np.searchsorted(times, solver.t, side="right"))
@@ -234,7 +248,7 @@ def _scipy_steps(
                     raise _NotFinite
                 # The solver's own state is not projected onto the constraints, so it starts afresh once it has strayed.
                 if engine.is_constrained and solver.status == "running" and has_strayed(solver.y):
-                    solver = started(time, until)
+                    solver = started(time, memory[states], until)
     except _NotFinite:
         return Clock(time, 0, clock.step), f"the state grew without bound, or its rate is not finite. {advice}"
     return end, None

@@ -62,6 +62,8 @@ class Machine(Engine):
         if mechanism.document.sequence and settings.drive == "sequence":
             self.poll_period = mechanism.document.sequence.period
         if mechanism.uses:
+            self.has_formulas = True
+            self.reads_time = any(port.kind == "t" for law in lanes.structure.laws for port in law.inputs)
             self.advice += "; and for a law that divides by zero or leaves its domain"
             self.stiff_parts += ", or for one of the model's own laws"
         self._starts = self._at_start()

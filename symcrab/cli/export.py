@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,7 +19,7 @@ _FORMATS = (
 def export(
     model: Annotated[str, typer.Argument(help="A bundled name, a model file, or a saved run.")],
     to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS)],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write or, for code, a folder.")],
+    out: Annotated[str, typer.Option(metavar="PATH", help="The file to write or, for code, a folder.")],
     scenario: Annotated[
         str | None, typer.Option(help="For code: its start and control. By default, the first.")
     ] = None,

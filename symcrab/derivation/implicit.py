@@ -296,7 +296,7 @@ def implicit_step(
     laws: LinearisedLaws,
     balances: Mapping[Body, Balance],
     rows: Sequence[Row],
-    closing: Sequence[Loop],
+    closing: Sequence[Section | Loop],
 ) -> list[Section | Loop]:
     """Return the plan of a time step. `shared` computes the other arguments, and `closing` projects onto the loops."""
     writer, world = tree.writer, tree.world

@@ -11,7 +11,7 @@ from symcrab.derivation.tree import Tree
 from symcrab.model.structure import Structure
 from symcrab.program.ir import Module
 from symcrab.program.schedule import schedule
-from symcrab.program.writer import Loop
+from symcrab.program.writer import Loop, Section
 
 
 def derive(structure: Structure) -> Module:
@@ -31,8 +31,12 @@ def derive(structure: Structure) -> Module:
         rows = [row for join in joins for row in join.rows]
     with writer.section("bends") as bends:
         write_bends(tree, passages, joins)
-    closing: list[Loop] = []
-    if rows:
+    closing: list[Section | Loop] = []
+    if rows and projection.can_follow(joins):  # which saves two eliminations, and a fifth of the time to compile
+        with writer.section("follow") as follow:
+            projection.follow(tree, joins)
+        closing.append(follow)
+    elif rows:
         with writer.section("close") as close:
             projection.close(tree, passages, rows)
         closing.append(Loop([turns, gaps, close], tree.world.variable("open"), projection.MAX_PROJECTIONS))

@@ -13,6 +13,7 @@ import sympy as sp
 
 from symcrab.derivation import loads
 from symcrab.derivation.carried import Row
+from symcrab.derivation.closures import Join
 from symcrab.derivation.kane import Balance, JointLoad, Passages, Solution, armature, solve
 from symcrab.derivation.poses import coordinate_rates
 from symcrab.derivation.reactions import add_impulses
@@ -23,6 +24,20 @@ from symcrab.program.functions import IfPositive, Magnitude
 
 MAX_PROJECTIONS = 8
 _CLOSED = sp.Rational(1, 10**9)  # of a loop's size. Newton's step from such a gap ends at rounding
+
+
+def can_follow(joins: Sequence[Join]) -> bool:
+    """Tell whether all loops are couplings, each of which has a joint of its own to set."""
+    followers = [join.ends[1] for join in joins if join.kind == "coupling" and join.ends[1].group == join.group]
+    return len(set(followers)) == len(joins)
+
+
+def follow(tree: Tree, joins: Sequence[Join]) -> None:
+    """Set each coupled joint from the other. Any step keeps a linear constraint, so this only takes out rounding."""
+    for join in joins:
+        (first, second), ratio = join.ends, join.parameter("ratio")
+        tree.writer.assign(second.q[0], ratio * first.q[0] + join.parameter("offset"))
+        tree.writer.assign(second.speeds[0].u, ratio * first.speeds[0].u)
 
 
 def close(tree: Tree, passages: Passages, rows: Sequence[Row]) -> None:

@@ -121,7 +121,8 @@ def _loads(tables: Mapping[str, Mapping[Any, Any]], potential: object) -> Iterat
 
 
 def _vector(value: Any, place: str) -> list[Any]:
-    entries = value.ravel().tolist() if isinstance(value, np.ndarray) else value
+    value = value.as_explicit() if isinstance(value, sp.MatrixExpr) else value
+    entries = sp.flatten(value.tolist()) if isinstance(value, np.ndarray | sp.NDimArray) else value
     if not isinstance(entries, list | tuple | sp.MatrixBase) or len(entries) != len(AXES):
         raise InputError(f"{place} must be its x, y and z in the world, as a list or a matrix, not {value!s:.80}")
     return list(entries)

@@ -114,15 +114,22 @@ def test_landings_as_lanes_are_those_one_by_one_and_no_run_feels_its_neighbours(
     assert packed.run(variations[3:4]) == found[3:4]
 
 
-def test_refused_doubtful_and_diverging_runs_harm_no_other(lanes):
+def test_refused_and_diverging_runs_harm_no_other(lanes):
     model = symcrab.load(EXAMPLES / "double_pendulum.toml")
-    changes = [(0.5, 0.0), (0.6, 1e6), (-1.0, 0.0), ("70 cm", 1.0), (0.8, 2.0), (0.9, 450.0), (float("nan"), 0.0)]
+    changes = [(0.5, 0.0), (0.6, 1e6), (-1.0, 0.0), ("70 cm", 1.0), (0.8, 2.0), (0.9, 30.0), (float("nan"), 0.0)]
     variations = [Variation({"bodies.upper.length": length}, {"lower.rate": rate}) for length, rate in changes]
     found, wanted = (Batch(model, None, {"duration": 1, "step": 4e-3}, size=n).run(variations) for n in (LARGE, 0))
     assert [result.status for result in found] == ["ok", "diverged", "refused", "ok", "ok", "ok", "refused"]
-    assert found[5].doubts
     assert sum(lanes) == 4
-    assert_alike(found[:5], wanted[:5])
+    assert_alike(found, wanted)
+
+
+def test_a_run_of_a_cohort_has_its_own_doubts(crab):
+    variations = [Variation({"gait.stride": stride}) for stride in (0.03, 0.3)]
+    found, wanted = (Batch(crab, None, {"duration": 1}, size=size).run(variations) for size in (LARGE, 0))
+    assert [result.doubts for result in found] == [result.doubts for result in wanted]
+    assert not found[0].doubts
+    assert "cannot follow the gait" in found[1].doubts[-1]
 
 
 def test_a_loop_of_other_lengths_is_assembled_one_by_one_and_of_other_masses_together():

@@ -77,3 +77,12 @@ def test_a_solver_that_stalls_on_dry_friction_says_so_and_a_step_gets_through():
     run = symcrab.simulate(symcrab.simulate(eq), duration=20, step=1e-4)
     assert symcrab.summary(run)["method"] == "rk4"
     assert run.q[-1, 0] == pytest.approx(-0.2, abs=2e-3)  # it swings about 0.3 to -0.4, and then about -0.3
+
+
+@pytest.mark.parametrize("method", ["DOP853", "Radau", "LSODA"])
+def test_a_solver_at_rest_misses_no_pulse_and_says_when_a_formula_ends(method):
+    eq = symcrab.generate(particle((10 * sp.exp(-(((t - 0.5) / 0.03) ** 2)), sp.sqrt(k - t) / 1e9)), parameters={k: 9})
+    assert symcrab.simulate(eq, method=method, duration=3).u[-1, 0] == pytest.approx(0.3 * np.sqrt(np.pi), rel=1e-6)
+    with pytest.raises(symcrab.DivergenceError, match="check for a root") as caught:
+        symcrab.simulate(eq, method=method, parameters={k: 0.777})
+    assert caught.value.time == pytest.approx(0.777, abs=1e-6)

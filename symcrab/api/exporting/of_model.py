@@ -173,13 +173,12 @@ def _with_simulation(dynamics: Description, machine: Machine) -> Description:
         targets = targets._replace(written=[targets.places, [machine.targets.get(*each) for each in rests.items()]])
 
     parameters = machine.every_lane(name for name in machine.module.PARAMETERS if name != _STEP)
-    labels = [(field.split("_", 1), lane) for field, lane in parameters]
     listings = {
         "contacts": Listing("The points that can touch the ground.", [(name, "") for name in machine.contacts]),
         "targets": Listing("The coordinates that servos can hold.", [(name, units[name]) for name in rests]),
         "parameters": Listing(
             "The numbers in the equations, as <owner>/<quantity>. Vectors are along the axes that the kernels use.",
-            [(f"{machine.lanes.owners.get(label, [label])[lane]}/{rest}", "") for (label, rest), lane in labels],
+            [(_parameter_name(machine, *place), "") for place in parameters],
         ),
     }
     torques, forces = suffixed(machine.speeds, "torque"), _vectors(machine.contacts.values(), "force")
@@ -195,3 +194,13 @@ def _with_simulation(dynamics: Description, machine: Machine) -> Description:
     longest = machine.poll_period or math.inf
     simulation = Simulation(method, min(settings.step, longest), longest, TIME[0], machine.speeds, SPEED_BOUND, ports)
     return replace(dynamics, listings={**dynamics.listings, **listings}, simulation=simulation)
+
+
+def _parameter_name(machine: Machine, field: str, lane: int) -> str:
+    label, quantity = field.split("_", 1)
+    owner = machine.lanes.owners.get(label, [label])[lane]
+    for use in machine.mechanism.uses if quantity.startswith("parameter") else ():
+        if use.name == owner:
+            quantity = list(use.table.parameters)[int(quantity.removeprefix("parameter"))]
+            break
+    return f"{owner}/{quantity}"

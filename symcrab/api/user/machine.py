@@ -59,6 +59,7 @@ class UserMachine(Engine):
         self.errors = numbered("holonomic", "error", sizes.holonomic) + numbered(
             "constraint", "error", sizes.constraints
         )
+        self.has_formulas, self.reads_time = True, ("input", 0) in model.structure.formulas.lines
         self.is_constrained = bool(self.errors)
         self.is_dependent = np.isin(model.states, document.dependent)
 

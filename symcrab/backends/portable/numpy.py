@@ -130,7 +130,9 @@ def _evaluate(start, inputs, programs, results, shape, zeroed=None, varied=None)
 
 def accepts(name: str) -> bool:
     """Tell whether a module of this name can be imported, and hides none that it needs."""
-    return name.isidentifier() and not (keyword.iskeyword(name) or name in {"numpy", *sys.stdlib_module_names})
+    return name.isidentifier() and not (
+        keyword.iskeyword(name) or name in {"numpy", "scipy", "symcrab", *sys.stdlib_module_names}
+    )
 
 
 def texts(description: Description, name: str) -> list[str]:
