@@ -168,3 +168,8 @@ def test_fast_math_and_another_exports_header_do_not_compile(exports, tmp_path):
     symcrab.export(pendulum_tables(), "c", tmp_path / source.name)
     with pytest.raises(AssertionError, match="is from another export"):
         run("cc", "-fsyntax-only", shutil.copy(source, tmp_path))
+
+
+def test_a_laws_parameters_keep_their_names(exports):
+    model = exports.in_c("regulated")
+    assert dict(zip(model.names("parameters"), model.get_parameters(), strict=True))["pull/gain"] == 3
