@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from symcrab.runtime.loops import Function, ProgramStepper, Recorder, RungeKutta
 SPEED_BOUND = 1e8
 _NUDGE = 1e-9  # of a state, for finite differences
 _STEPS_WATCHED, _MOST_STEPS = 10_000, 10**6  # of SciPy's; the second takes minutes
+_SHORTEST = 1e-12  # of the duration, for a step that is tried again
 _STRAY = 10  # times the tolerance
 _SLACK = 1e-6  # of a step, for a duration that is a whole number of them but for rounding
 
@@ -50,13 +51,18 @@ class Outcome:
     failure: str | None
 
 
-def integrate(
-    engine: Engine, memory: Array, clock: Clock, recorded: Slots, warn: Callable[[str], None] | None = None
-) -> Outcome:
-    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`.
+class Watch(NamedTuple):
+    """`warn` is told at once if a solver of SciPy's all but stalls. A thread is interrupted once `halted` says so."""
 
-    `warn` is told at once if a solver of SciPy's all but stalls.
-    """
+    warn: Callable[[str], None] | None = None
+    halted: Callable[[], bool] | None = None
+
+
+def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots, watch: Watch | None = None) -> Outcome:
+    """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`."""
+    warn, halted = watch or Watch()
+    if halted and halted():
+        raise KeyboardInterrupt
     settings = engine.settings
     fixed_step = settings.method in ("implicit", "rk4")
     clock = clock.at_step(settings.step if fixed_step else settings.sample)
@@ -80,7 +86,7 @@ def integrate(
         )
     rows = np.empty((samples, len(recorded)))
     recorder = Recorder(engine.programs["observe"], recorded, rows, engine.u, SPEED_BOUND)
-    memory[engine.clock] = clock.time
+    memory[engine.clock : engine.clock + engine.clocks], recorder.halted = clock.time, halted
     if not recorder.record(memory):
         raise InputError("the initial state is too large to compute with; check the initial values and the sizes")
     if fixed_step:
@@ -98,20 +104,13 @@ def _smooth_stretches(engine: Engine, start: float, end: float) -> Iterator[floa
     yield end
 
 
-def _continuous(engine: Engine) -> tuple[Slots, Slots]:
-    """Return the slots of all that `rhs` gives a rate for, the energy integrals included, and of those rates."""
-    fields = [name for names in engine.module.FIELDS.values() for name in names if f"{name}_rate" in engine.layout]
-    places = engine.every_lane(fields)
-    return engine.slots(places), engine.slots(places, "rate")
-
-
 def _stepper(engine: Engine, memory: Array, step: float) -> Stepper:
     programs = engine.programs
     if engine.settings.method == "implicit":
         engine.set_step(memory, step)
         return ProgramStepper(memory, engine.clock, programs["step"])
     programs["rhs"](memory)
-    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *_continuous(engine), step)
+    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *engine.continuous, step)
 
 
 def _fixed_steps(
@@ -121,6 +120,7 @@ def _fixed_steps(
         if step and count:
             clock = clock.at_step(step)
             stepper = _stepper(engine, memory, step)
+            stepper.clocks = engine.clocks
             sound = recorder.run(stepper, clock.origin, step, clock.steps, clock.steps + count, every)
             clock = Clock(clock.origin, recorder.reached, step)
             if not sound:
@@ -138,7 +138,7 @@ def _blame(engine: Engine, memory: Array) -> str:
         return (
             f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
             f"shorten it, or use the method {_sturdy(engine)}"
-        ) + ("" if "step" in engine.programs else f". Also {engine.advice}")
+        ) + (f". Also {engine.advice}" if engine.has_formulas else "")
     return f"{symptom}. The likely cause is a step ({step:g} s) too long for {engine.stiff_parts}; shorten it"
 
 
@@ -170,7 +170,7 @@ def _scipy_steps(
     import scipy.integrate
 
     settings, programs = engine.settings, engine.programs
-    states, rates = _continuous(engine)
+    states, rates = engine.continuous
     function = Function(programs["rhs"], [np.array([engine.clock], dtype=np.intp), states], rates)
 
     def rhs(time: float, state: Array) -> Array:
@@ -197,22 +197,37 @@ def _scipy_steps(
     times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
     times = np.append(times, end.time) if rest else times
     advice = f"Check the gains and the initial state, or use the method {_sturdy(engine)}"
-    advice = advice if "step" in programs else f"{advice}. Also {engine.advice}"
+    advice = f"{advice}. Also {engine.advice}" if engine.has_formulas else advice
     stiff = {"jac": jacobian} if settings.method in ("Radau", "BDF", "LSODA") else {}
 
     def has_strayed(state: Array) -> bool:
         return bool((np.abs(memory[states] - state) > _STRAY * settings.tolerance * (1 + np.abs(state))).any())
 
-    def started(time: float, until: float) -> Any:
+    def started(time: float, state: Array, until: float, **options: float) -> Any:
         method, tolerance = getattr(scipy.integrate, str(settings.method)), settings.tolerance
-        return method(rhs, time, memory[states], until, rtol=tolerance, atol=tolerance, **stiff)
+        # From rest, a solver would stride over a user's pulse.
+        longest = settings.sample if engine.reads_time else np.inf
+        return method(rhs, time, state, until, rtol=tolerance, atol=tolerance, max_step=longest, **stiff, **options)
+
+    def stepped(solver: Any) -> tuple[Any, str | None]:
+        """Take a step, and a shorter one where a trial leaves the finite numbers."""
+        time, state, length = solver.t, solver.y.copy(), min(solver.step_size or np.inf, solver.t_bound - solver.t)
+        while True:
+            try:
+                return solver, solver.step()
+            except _NotFinite:
+                if length < _SHORTEST * settings.duration:
+                    raise
+                solver, length = started(time, state, solver.t_bound, first_step=length), length / 8
 
     time, sampled, taken, watched_from = clock.time, 0, 0, clock.time
     try:
         for until in _smooth_stretches(engine, time, end.time):
-            solver = started(time, until)
+            solver = started(time, memory[states], until)
             while solver.status == "running":
-                message = solver.step()
+                if recorder.halted and recorder.halted():
+                    raise KeyboardInterrupt
+                solver, message = stepped(solver)
                 if solver.status == "failed":
                     return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"
                 time, due = solver.t, int(np.searchsorted(times, solver.t, side="right"))
@@ -233,7 +248,7 @@ def _scipy_steps(
                     raise _NotFinite
                 # The solver's own state is not projected onto the constraints, so it starts afresh once it has strayed.
                 if engine.is_constrained and solver.status == "running" and has_strayed(solver.y):
-                    solver = started(time, until)
+                    solver = started(time, memory[states], until)
     except _NotFinite:
         return Clock(time, 0, clock.step), f"the state grew without bound, or its rate is not finite. {advice}"
     return end, None
