@@ -141,7 +141,9 @@ def _find_header(path: str | os.PathLike[str], names: _Names) -> tuple[Sheet, in
     headers = [str(cell) for cell in sheet.rows[at].cells]
     if at + 1 < len(sheet.rows) and _holds_units(units := sheet.rows[at + 1]):
         pairs = zip_longest(headers, [str(cell).strip("()[]{}") for cell in units.cells[: len(headers)]], fillvalue="")
-        headers = [f"{header} ({unit})" if unit else header for header, unit in pairs]
+        headers = [
+            header if unit in ("", "-") or f"({unit})" in header else f"{header} ({unit})" for header, unit in pairs
+        ]
         sheet = sheet._replace(rows=[row for row in sheet.rows if row.cells != units.cells])
     return sheet, at, headers
 

@@ -28,6 +28,7 @@ def read(walk, tmp_path_factory):
     [
         CLEAN,
         CLEAN.upper(),
+        CLEAN.replace("\n", "\ns,-,N\n", 1),
         "Trial 4,,\n\n" + CLEAN.replace("\n", "\r\n") + ",,\nMean,1,2\n",
         CLEAN.replace(",", ";").replace(".", ",").replace("L1,merus", "L1.merus"),
         CLEAN.replace(",,", ",#N/A,").replace("-3,", "\N{MINUS SIGN}3,NaN").replace(",", "\t"),

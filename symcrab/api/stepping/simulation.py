@@ -208,7 +208,8 @@ class Simulation:
     def run(self) -> xr.Dataset:
         """Return the motion so far as a run. One that commands have changed is marked, and `simulate` refuses it."""
         run = self._dataset()
-        self._warn(() if self._failure else self._sampler.doubts_after(self._memory, run))
+        values = {str(name): each.values for name, each in run.variables.items()}
+        self._warn(() if self._failure else self._sampler.doubts_after(self._memory, values))
         return run
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -244,12 +245,12 @@ class Simulation:
             )
         if observed:
             self._engine.programs["observe"](self._memory)
-        values: Array = self._memory[self._slots[name]]
-        return values
+        return self._memory[self._slots[name]]
 
     def _sampled(self, memory: Array) -> Array:
         self._engine.programs["observe"](memory)
-        return memory[self._sampler.slots][None]
+        rows: Array = memory[self._sampler.slots][None]
+        return rows
 
     def _kept(self) -> History:
         """Move the recorder's rows into the history."""

@@ -147,6 +147,7 @@ def optimize(
             destination.write(optimum, {**dotted(parameters or {}), **variation.parameters})
         return optimum
 
+    # The batch is given no `size`: cohorts round in another way, and the file is to give the very figure.
     trials = Trials(Batch(loaded, scenario, settings | covering, needs_run), space, judge, budget, workers, report)
     try:
         status, best, certain = _optimized(trials, misfit, np.random.default_rng(seed))
@@ -188,7 +189,10 @@ def _optimized(
     trials.begin()
     trials.reserve = 2 * len(trials.space.knobs) if misfit else 0
     with suppress(Spent):
-        fit.fit(trials, misfit, random) if misfit else search.search(trials, random)
+        if misfit:
+            fit.fit(trials, misfit, random)
+        else:
+            search.search(trials, random)
         status = "converged"
     best, trials.reserve = trials.best, 0
     if (failure := trials.first_failure) and not math.isfinite(best.cost):
