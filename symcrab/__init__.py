@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from symcrab.api.measure import measure
     from symcrab.api.refine import Refinement, refine
     from symcrab.api.simulate import simulate
+    from symcrab.api.stepping.simulation import Simulation
     from symcrab.api.summary import summary
     from symcrab.api.symbolic import SymbolicEquations, symbolic
+    from symcrab.api.tuning.optimize import optimize
+    from symcrab.api.tuning.optimum import Optimum
     from symcrab.formats.results import load_run, save
+    from symcrab.learning.make import environment
     from symcrab.model.model import Model
     from symcrab.verification.report import Report
     from symcrab.verification.verify import verify
@@ -36,16 +40,20 @@ __all__ = [
     "InputError",
     "Linearization",
     "Model",
+    "Optimum",
     "Refinement",
     "Report",
+    "Simulation",
     "SymbolicEquations",
     "SymcrabError",
     "SymcrabWarning",
+    "environment",
     "export",
     "generate",
     "load",
     "load_run",
     "measure",
+    "optimize",
     "plot",
     "refine",
     "save",
@@ -61,14 +69,18 @@ _HOMES = {
     "Equations": "api.equations",
     "Linearization": "api.calculus.linearize",
     "Model": "model.model",
+    "Optimum": "api.tuning.optimum",
     "Refinement": "api.refine",
     "Report": "verification.report",
+    "Simulation": "api.stepping.simulation",
     "SymbolicEquations": "api.symbolic",
+    "environment": "learning.make",
     "export": "api.export",
     "generate": "api.load",
     "load": "api.load",
     "load_run": "formats.results",
     "measure": "api.measure",
+    "optimize": "api.tuning.optimize",
     "plot": "views.plot",
     "refine": "api.refine",
     "save": "formats.results",

@@ -70,10 +70,6 @@ def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots, watc
         raise InputError(
             f"{settings.duration:g} s in steps of {clock.step:g} s is over {MAX_STEPS:.0e} steps; lengthen them"
         )
-    if fixed_step and (period := engine.poll_period) and clock.step > period * (1 + _SLACK):
-        raise InputError(
-            f"the step of {clock.step:g} s is longer than `sequence.period`, {period:g} s; shorten the step"
-        )
     steps = math.floor(settings.duration / clock.step + _SLACK)
     rest = settings.duration - steps * clock.step
     rest = rest if rest > _SLACK * clock.step or not steps else 0.0
@@ -104,7 +100,10 @@ def _smooth_stretches(engine: Engine, start: float, end: float) -> Iterator[floa
     yield end
 
 
-def _stepper(engine: Engine, memory: Array, step: float) -> Stepper:
+def stepper_for(engine: Engine, memory: Array, step: float) -> Stepper:
+    """Make a memory ready for fixed steps of this length [s], and return what takes them."""
+    if (period := engine.poll_period) and step > period * (1 + _SLACK):
+        raise InputError(f"the step of {step:g} s is longer than `sequence.period`, {period:g} s; shorten the step")
     programs = engine.programs
     if engine.settings.method == "implicit":
         engine.set_step(memory, step)
@@ -119,16 +118,17 @@ def _fixed_steps(
     for step, count in ((clock.step, steps), (rest, 1)):  # a last, shorter step ends on the duration
         if step and count:
             clock = clock.at_step(step)
-            stepper = _stepper(engine, memory, step)
+            stepper = stepper_for(engine, memory, step)
             stepper.clocks = engine.clocks
             sound = recorder.run(stepper, clock.origin, step, clock.steps, clock.steps + count, every)
             clock = Clock(clock.origin, recorder.reached, step)
             if not sound:
-                return clock, _blame(engine, memory)
+                return clock, blame(engine, memory)
     return clock, None
 
 
-def _blame(engine: Engine, memory: Array) -> str:
+def blame(engine: Engine, memory: Array) -> str:
+    """Return the symptom and the likely cause of a divergence under a fixed step."""
     speeds = np.abs(memory[engine.u])
     symptom = "the state is no longer finite"
     if np.isfinite(speeds).all() and speeds.max() > SPEED_BOUND:

@@ -79,6 +79,11 @@ def simulate(
         raise InputError("`resume` needs a run that finished, with its last sample, and no `scenario` or `initial`")
     if earlier is not None:
         model = earlier
+        if scenario is None and earlier.attrs.get("stepped"):
+            raise InputError(
+                "this run was driven from outside through a `Simulation`, and does not hold its controller, so it "
+                "cannot be repeated or resumed; run the controller again, or name a scenario to run the model alone"
+            )
         if scenario is None:
             scenario, stored = str(earlier.attrs.get("scenario")), stored_tables(earlier, "settings")
             if isinstance(initial, Mapping):
@@ -144,16 +149,11 @@ def run_prepared(
 
     if initial_energy is None:
         initial_energy = recording.mechanical_energy(outcome.rows[0])
-    variables = recording.samples(outcome.rows, initial_energy)
-    if outcome.failure is None:
-        variables |= recording.totals(memory, outcome.rows)
-        states["final_state"] = _saved(engine, memory, outcome.clock, initial_energy)
-        states["final_state"][2].update(recording.span(outcome.rows))
-    run = recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
+    run = run_of(recording, scenario, memory, outcome, initial_energy, states)
     run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
     if outcome.failure:
         raise DivergenceError(divergence_message(engine, outcome), outcome.clock.time, run)
-    for doubt in recording.doubts_after(memory, {name: each for name, (_, each, _) in variables.items()}):
+    for doubt in recording.doubts_after(memory, {str(name): each.values for name, each in run.variables.items()}):
         warn(f"{engine.name}: {doubt}")
     return run
 
@@ -161,6 +161,23 @@ def run_prepared(
 def divergence_message(engine: Engine, outcome: Outcome) -> str:
     """Say when a run failed, and why."""
     return f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
+
+
+def run_of(
+    recording: Sampler,
+    scenario: str,
+    memory: Array,
+    outcome: Outcome,
+    initial_energy: float,
+    states: Mapping[str, Variable],
+) -> xr.Dataset:
+    """Return the samples of an outcome as a run, with any saved `states` and the one in `memory`."""
+    variables, states = recording.samples(outcome.rows, initial_energy), dict(states)
+    if outcome.failure is None:
+        variables |= recording.totals(memory, outcome.rows)
+        states["final_state"] = _saved(recording.engine, memory, outcome.clock, initial_energy)
+        states["final_state"][2].update(recording.span(outcome.rows))
+    return recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
 
 
 def _warn(message: str) -> None:

@@ -72,7 +72,11 @@ def read_records(
     path: str | os.PathLike[str], kinds: Mapping[str, Kind], subject: set[str], chosen: Mapping[str, str]
 ) -> list[Record]:
     """Return the rows of the table in a CSV, TSV or xlsx file. `find_header` explains the other arguments."""
-    header = find_header(read_sheets(path), kinds, subject, chosen)
+    return records_under(find_header(read_sheets(path), kinds, subject, chosen), kinds)
+
+
+def records_under(header: Header, kinds: Mapping[str, Kind]) -> list[Record]:
+    """Return the rows under a header."""
     sheet, columns = header.sheet, dict(header.columns)
     titles, *rows = sheet.rows[header.at :]
     rows = [row for row in rows if row.cells != titles.cells]

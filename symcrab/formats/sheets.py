@@ -94,5 +94,7 @@ def _tidied(cell: object) -> Cell:
 def _not_blank(path: Path, rows: list[Row]) -> list[Row]:
     rows = [row for row in rows if any(cell != "" for cell in row.cells)]
     if len(rows) > MAX_TABLE_ROWS:
-        raise InputError(f"{path}: has more than {MAX_TABLE_ROWS} rows, which is the limit; split it by specimen")
+        raise InputError(
+            f"{path}: has more than {MAX_TABLE_ROWS} rows, which is the limit; split it by specimen, or thin it"
+        )
     return rows

@@ -87,6 +87,10 @@ class Parameters:
                 raise Fault((), f"parameter {name!r} is not stated in the model, so set it whole, as a list")
             _put(tables, self._slots[name].path, entries)
 
+    def slot_of(self, name: str) -> Slot:
+        """Return the slot of a parameter, or of the list that it is an entry of."""
+        return self._slots[name if name in self._slots else self._entries[name][0]]
+
     def name_at(self, path: Path) -> str | None:
         """Return the name of the parameter at a place in the document."""
         return next((name for name, slot in self._slots.items() if slot.path == path), None)
