@@ -20,7 +20,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/symcrab generate --check
 
 benchmark: .venv/has-benchmark
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(NAMES)
 
 build: .venv/built
 

@@ -3,37 +3,54 @@
 import argparse
 import os
 import platform
+import subprocess
 from importlib.metadata import version
 
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[variable] = "1"
-if hasattr(os, "sched_setaffinity"):  # compilers and other child processes inherit this
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+from benchmarks import hardware
+
+os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+hardware.use_cores(1)
 
 # NumPy reads those variables on import.
-from benchmarks import derivatives, dynamics, exported, generation, robots, scaling, sympy_models, walking  # noqa: E402
+from benchmarks import (  # noqa: E402
+    accuracy,
+    cycles,
+    derivatives,
+    exported,
+    generation,
+    peers,
+    robots,
+    scaling,
+    sympy_models,
+)
 
 BENCHMARKS = {
-    "dynamics": dynamics,
+    "accuracy": accuracy,
+    "cycles": cycles,
     "derivatives": derivatives,
-    "walking": walking,
     "exported": exported,
     "scaling": scaling,
     "generation": generation,
     "robots": robots,
     "sympy": sympy_models,
 }
+EVERY, PEERS = [*peers.COMPARISONS, *BENCHMARKS], [*peers.COMPARISONS, "accuracy", "cycles"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=" or ".join(BENCHMARKS))
-names = parser.parse_args().names or list(BENCHMARKS)
-if unknown := set(names) - set(BENCHMARKS):
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(EVERY)}; or peers, for those up to cycles")
+names = [each for name in parser.parse_args().names or EVERY for each in (PEERS if name == "peers" else [name])]
+if unknown := set(names) - set(EVERY):
     parser.error(f"no benchmark is called {', '.join(unknown)}")
 
 packages = ", ".join(f"{name} {version(name)}" for name in ("mujoco", "pin", "pydy", "sympy", "Cython"))
-print(f"{platform.machine()}, Python {platform.python_version()}, {packages}")
-verdicts = []
-for name in names:
-    print(f"\n{name}: {BENCHMARKS[name].__doc__.splitlines()[0]}", flush=True)
-    verdicts.append(BENCHMARKS[name].main())
+compiler = subprocess.check_output([os.environ.get("CC", "cc"), "--version"], text=True).splitlines()[0]
+setting = f"{hardware.in_words()}\n{compiler}, Python {platform.python_version()}, {packages}"
+print(setting)
+table, verdicts = peers.Table(), []
+for name in dict.fromkeys(names):
+    module = (peers.COMPARISONS | BENCHMARKS)[name]
+    print(f"\n{name}: {module.__doc__.splitlines()[0]}", flush=True)
+    verdicts.append(table.measure(name) if name in peers.COMPARISONS else module.main())
+if set(names) & set(peers.COMPARISONS):
+    print(f"\n{table}\n\n{setting}")
 raise SystemExit(0 if all(verdicts) else 1)

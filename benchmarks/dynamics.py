@@ -1,71 +1,58 @@
-"""Forward dynamics of the crab against MuJoCo's mj_forward, with no contacts on either side.
-
-Both sides loop in C over the same states. MuJoCo has its constraints, sensors and actuation turned off.
-"""
+"""Forward dynamics of the crab against MuJoCo's mj_forward, with no contacts on either side."""
 
 import ctypes
-import os
-import subprocess
-import tempfile
+from functools import partial
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
 import symcrab
-from benchmarks.timing import interleaved, report
+from benchmarks.native.build import own_loops, pointers
+from benchmarks.timing import Row, agree, interleaved
 from tests.support.models import random_state, relative_error
 from tests.support.mujoco_twin import Twin
 
 STATES = 1000
-LOOP = """
-#include <string.h>
-void loop(void (*forward)(void*, void*), void* model, void* data, double* qpos, double* qvel,
-          const double* states, long count, long nq, long nv) {
-    for (const double* state = states; count--; state += nq + nv) {
-        memcpy(qpos, state, nq * sizeof(double));
-        memcpy(qvel, state + nq, nv * sizeof(double));
-        forward(model, data);
-    }
-}
-"""
 
 
-def compiled_loop() -> ctypes.CDLL:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [os.environ.get("CC", "cc"), "-O2", "-shared", "-fPIC", "-x", "c", "-", "-o", f"{folder}/loop.so"]
-        subprocess.run(command, input=LOOP, text=True, check=True)
-        library = ctypes.CDLL(f"{folder}/loop.so")
-    library.loop.argtypes = [ctypes.c_void_p] * 6 + [ctypes.c_long] * 3
-    return library
+def stacked(states: list[tuple]) -> list[np.ndarray]:
+    """Return q, u and tau, with a row for each state."""
+    return [np.array(each) for each in zip(*states, strict=True)]
 
 
-def main() -> bool:
+def crab_states() -> tuple[symcrab.Equations, list[tuple]]:
     eq, random = symcrab.generate("crab"), np.random.default_rng(0)
-    twin = Twin.of(eq.model).compile(eq)
-    model, data = twin.model, twin.data
-    for stage in ("CONSTRAINT", "CONTACT", "SENSOR", "ACTUATION", "SPRING", "DAMPER"):
+    return eq, [random_state(eq, random) for _ in range(STATES)]
+
+
+def rows() -> list[Row]:
+    eq, given = crab_states()
+    twin = Twin.of(eq.model)
+    twin.spec.compiler.discardvisual = True
+    for site in twin.spec.sites:
+        twin.spec.delete(site)
+    model, data = twin.compile(eq).model, twin.data
+    for stage in ("CONSTRAINT", "CONTACT", "SENSOR", "ACTUATION", "SPRING", "DAMPER", "ISLAND"):
         model.opt.disableflags |= getattr(mujoco.mjtDisableBit, f"mjDSBL_{stage}")
-    q, u, _ = map(np.array, zip(*(random_state(eq, random) for _ in range(STATES)), strict=True))
-    states, worst = np.empty((STATES, model.nq + model.nv)), 0.0
+    q, u, _ = stacked(given)
+    states, errors = np.empty((STATES, model.nq + model.nv)), []
     for row, ours in enumerate(eq.accelerations(q, u)):
-        worst = max(worst, relative_error(ours, twin.accelerations(q[row], u[row])))
+        errors.append(relative_error(ours, twin.accelerations(q[row], u[row])))
         states[row] = np.r_[data.qpos, data.qvel]
-    print(f"  the accelerations differ by {worst:.1e} at most")
+    last = data.qacc.copy()
 
     engine = ctypes.CDLL(str(next(Path(mujoco.__file__).parent.glob("libmujoco.*"))))
-    addresses = [ctypes.cast(engine.mj_forward, ctypes.c_void_p), model._address, data._address]
-    addresses += [array.ctypes.data for array in (data.qpos, data.qvel, states)]
-    loop, one_q, one_u = compiled_loop().loop, q[0], u[0]
-    seconds = interleaved(
-        {
-            "ours": lambda: eq.accelerations(q, u),
-            "peer": lambda: loop(*addresses, STATES, model.nq, model.nv),
-            "ours from Python": lambda: [eq.accelerations(one_q, one_u) for _ in range(STATES)],
-            "peer from Python": lambda: [mujoco.mj_forward(model, data) for _ in range(STATES)],
-        },
-        rounds=100,
+    addresses = [*map(ctypes.c_void_p, (model._address, data._address)), *pointers(data.qpos, data.qvel, states)]
+    loop = partial(own_loops().loop_mujoco, engine.mj_forward, *addresses, STATES, model.nq, model.nv)
+    data.qacc = 0
+    loop()
+    agree("the accelerations", [*errors, relative_error(data.qacc, last)], 1e-10)
+
+    seconds = interleaved({"ours": lambda: eq.accelerations(q, u), "peer": loop}, rounds=100)
+    differs = (
+        f"Both loop in C over the same {STATES:,} states. MuJoCo has no shapes or sites to place, and its contacts, "
+        "constraints, sensors and actuation are off. It also forms and factors the mass matrix."
     )
-    met = report("per state", seconds["ours"], seconds["peer"], "us", 1e6 / STATES, goal=10)
-    report("one call from Python", seconds["ours from Python"], seconds["peer from Python"], "us", 1e6 / STATES, None)
-    return met and worst < 1e-10
+    ours, theirs = seconds["ours"] / STATES, seconds["peer"] / STATES
+    return [Row("Crab's forward dynamics, per state", "MuJoCo's `mj_forward`", ours, theirs, 15, differs)]

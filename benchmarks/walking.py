@@ -1,39 +1,63 @@
-"""The crab's 10 s walk against MuJoCo's compiled rollout of the same crab and joint targets, both at 1 ms.
+"""The crab's 10 s walk against MuJoCo's compiled rollout of the same crab and joint targets, both at 1 ms."""
 
-Ours is the whole of `symcrab.simulate` at its defaults: the gait's inverse kinematics, the energy ledger,
-recording and the Dataset. MuJoCo gets the targets ready-made, and the fastest of its settings that walk as far.
-"""
-
-from itertools import product
+from dataclasses import asdict, replace
+from functools import cache
 
 import symcrab
-from benchmarks.timing import interleaved, report
-from tests.support.mujoco_walk import MujocoWalk
+from benchmarks.timing import Row, agree, fastest, interleaved
+from tests.support.mujoco_walk import USUAL, MujocoWalk, Settings
 
-SETTINGS = list(product(["NEWTON", "CG"], ["PYRAMIDAL", "ELLIPTIC"], ["DENSE", "SPARSE"], [1e-8, 1e-4], [True, False]))
+# Of MuJoCo's other choices, the PGS solver and the Euler integrator diverge.
+CHOICES = {
+    "tolerance": [1e-4, 1e-3, 1e-2, 1e-1],
+    "solver": ["CG"],
+    "cone": ["ELLIPTIC"],
+    "islands": [False],
+    "jacobian": ["DENSE", "SPARSE"],
+    "line_tolerance": [0.3],
+    "pairs": [True],
+    "integrator": ["IMPLICITFAST"],
+}
+# How far apart the distances of the two engines may be. Their contact laws differ.
+ALIKE = 0.03
 
 
 def travel(run) -> float:
     return (run["q"][-1, 0] - run["q"][0, 0]).item()
 
 
-def main() -> bool:
-    eq = symcrab.generate("crab")
-    ours, converged = travel(symcrab.simulate(eq)), travel(symcrab.simulate(eq, step=2e-5))
-    print(f"  symcrab walks {ours:.5f} m, and {converged:.5f} m at a step of 20 us")
+@cache
+def fastest_settings() -> Settings:
+    """Return MuJoCo's fastest settings that walk as far as ours, found one option at a time in two passes."""
+    eq, best = symcrab.generate("crab"), USUAL
+    run = symcrab.simulate(eq, duration=eq.model.parameters["gait.period"], sample=1e-3)
+    for option, values in 2 * list(CHOICES.items()):
+        tried = [replace(best, **{option: value}) for value in (getattr(USUAL, option), *values)]
+        walks = {settings: MujocoWalk(eq, run, settings) for settings in tried}
+        valid = {settings: walk for settings, walk in walks.items() if abs(walk()[0] / travel(run) - 1) < ALIKE}
+        best = fastest(valid, rounds=3, warm_up=0) if valid else best
+    return best
 
+
+def rows() -> list[Row]:
+    eq, settings = symcrab.generate("crab"), fastest_settings()
     every_step = symcrab.simulate(eq, sample=1e-3)
-    peers = {settings: MujocoWalk(eq, every_step, *settings) for settings in SETTINGS}
-    peers = {settings: peer for settings, peer in peers.items() if abs(peer()[0] / ours - 1) < 0.03}
-    trials = interleaved(peers, rounds=3)
-    best = min(trials, key=lambda settings: trials[settings].min())
-    print(f"  MuJoCo walks {peers[best]()[0]:.5f} m with its fastest of {len(peers)} valid settings:")
-    print("  solver {}, cone {}, Jacobian {}, tolerance {:g}, islands {}".format(*best))
-
-    rivals = {"ours": lambda: symcrab.simulate(eq), "peer": peers[best], "usual": MujocoWalk(eq, every_step)}
-    seconds = interleaved(rivals, rounds=30)
-    report("with MuJoCo's default solver", seconds["ours"], seconds["usual"], "ms", 1e3, goal=None)
-    return (
-        report("with its fastest", seconds["ours"], seconds["peer"], "ms", 1e3, goal=10)
-        and abs(ours / converged - 1) < 0.01
+    rivals = {
+        "ours": lambda: symcrab.simulate(eq),
+        "peer": MujocoWalk(eq, every_step, settings),
+        "usual": MujocoWalk(eq, every_step),
+    }
+    ours, theirs = travel(rivals["ours"]()), rivals["peer"]()[0]
+    agree("our distances at 1 ms and at 20 µs", [abs(ours / travel(symcrab.simulate(eq, step=2e-5)) - 1)], 0.01)
+    agree("MuJoCo's distances and ours", [abs(each / ours - 1) for each in (theirs, rivals["usual"]()[0])], ALIKE)
+    seconds = interleaved(rivals, rounds=15)
+    differs = (
+        "Ours is all of `simulate`: the gait's inverse kinematics, the energy ledger, recording and the Dataset. "
+        "MuJoCo replays our joint targets and records its state. "
+        f"Its contact law is its own, and it walks {theirs:.4f} m to our {ours:.4f} m. "
+        f"Its fastest settings: {', '.join(f'{name} {value}' for name, value in asdict(settings).items())}."
     )
+    return [
+        Row("Crab's 10 s walk at 1 ms", "MuJoCo's rollout", seconds["ours"], seconds["peer"], 20, differs),
+        Row("The same", "With its default solver", seconds["ours"], seconds["usual"]),
+    ]

@@ -57,6 +57,10 @@ class PinocchioTwin:
         """Return symcrab's arrays in Pinocchio's order."""
         return q[self._q_index] * self._q_sign, u[self._u_index] * self._u_sign, tau[self._u_index] * self._u_sign
 
+    def in_own_order(self, udot):
+        """Return Pinocchio's rates, of shape (..., speeds), in symcrab's order."""
+        return (udot * self._u_sign)[..., np.argsort(self._u_index)]
+
     def acceleration_jacobians(self, q, u, tau):
         """Return `computeABADerivatives`, in symcrab's order."""
         back, signs = np.argsort(self._u_index), np.outer(self._u_sign, self._u_sign)

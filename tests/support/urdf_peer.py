@@ -76,6 +76,15 @@ class UrdfPeer:
         scaled = scale[:, None] * mass * scale
         return self.spread @ (scale * np.linalg.solve(scaled, scale * forcing)), np.linalg.cond(scaled)
 
+    def arguments(self, q, u, tau):
+        """Return symcrab's arrays in Pinocchio's order."""
+        back = np.argsort(self._order)
+        return self._configuration(q), u[back], tau[back]
+
+    def in_own_order(self, udot):
+        """Return Pinocchio's rates, of shape (..., speeds), in symcrab's order."""
+        return udot[..., self._order]
+
     def position(self, q, link):
         pin.framesForwardKinematics(self.model, self.data, self._configuration(q))
         return self.data.oMf[self.model.getFrameId(link, pin.FrameType.BODY)].translation.copy()
