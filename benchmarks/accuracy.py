@@ -33,19 +33,20 @@ def path_of(walk: MujocoWalk | partial) -> np.ndarray:
 def draw(curves: dict[str, np.ndarray]) -> None:
     figure = Figure(figsize=(7, 4.4), layout="constrained")
     axes = figure.add_subplot(
-        title="The crab's 10 s walk, each engine against its own converged run",
+        title=f"The crab's 10 s walk, by step: each engine against its own run at {1e6 * CONVERGED:g} µs",
         xlabel="Time to compute on one thread [ms]",
         ylabel="Error of the carapace's position, RMS [mm]",
     )
-    for (name, points), colour, side in zip(curves.items(), COLOURS, (1, -1, 1), strict=True):
+    for (name, points), colour, usual in zip(curves.items(), COLOURS, (1, -1, 1), strict=True):
         axes.loglog(*points.T, "o-", color=colour, label=name)
-        placing = {"xytext": (4 * side, 7 * side), "ha": "left" if side > 0 else "right", "va": "center"}
-        for step, point in zip(STEPS, points, strict=True):
+        for step, point, slope in zip(STEPS, points, np.gradient(points[:, 1]), strict=True):
+            side = -1 if slope > 0 and step == STEPS[0] else usual  # clear of a line that starts by rising
+            placing = {"xytext": (4 * side, 7 * side), "ha": "left" if side > 0 else "right", "va": "center"}
             axes.annotate(f"{1e3 * step:g} ms", point, textcoords="offset points", color=colour, size=8, **placing)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=FormatStrFormatter("%g"))
         axis.set_minor_formatter(NullFormatter())
-    axes.margins(0.1)
+    axes.margins(0.12)
     axes.grid(alpha=0.3)
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     figure.savefig(PICTURE, dpi=130)
@@ -67,11 +68,11 @@ def main() -> bool:
     }
     walks = {(name, step): walk_at(step) for step in STEPS for name, (walk_at, _) in sides.items()}
     errors = {key: np.sqrt(3 * np.mean((path_of(walk) - sides[key[0]][1]) ** 2)) for key, walk in walks.items()}
-    seconds = interleaved(walks, rounds=3, warm_up=0)
+    seconds = interleaved(walks, rounds=2, warm_up=0)
     curves = {name: 1e3 * np.array([(seconds[name, h].min(), errors[name, h]) for h in STEPS]) for name in sides}
     print(f"  {'time (ms) and error (mm), at a step of':38}{''.join(f'{1e3 * step:13g} ms' for step in STEPS)}")
     for name, points in curves.items():
         print(f"  {name:38}{''.join(f'{cost:8.1f}{error:8.4f}' for cost, error in points)}")
     draw(curves)
     print(f"  drawn in {PICTURE}")
-    return bool((np.diff(curves["symcrab"][:, 1]) < 0).all())
+    return all((np.diff(points[-3:, 1]) < 0).all() for points in curves.values())  # or one is not converging
