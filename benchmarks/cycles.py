@@ -12,7 +12,8 @@ from benchmarks.dynamics import STATES, crab_states, stacked
 from benchmarks.native.build import own_loops
 from benchmarks.timing import interleaved
 
-TURNS, STEPS = 1_000_000, 10_000
+TURNS = 30_000  # under a millisecond, so that some round is not interrupted
+STEPS = 10_000
 
 
 def main() -> bool:
