@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from symcrab.api.clock import SPEED_BOUND, Clock
 from symcrab.api.cohorts import SetUp, Shared, Variation
-from symcrab.api.integrate import SPEED_BOUND, Clock, Outcome, Watch, integrate
+from symcrab.api.integrate import Outcome, Watch, integrate
 from symcrab.api.packed import Packed
 from symcrab.api.sampler import Sampler
 from symcrab.api.simulate import divergence_message, run_prepared

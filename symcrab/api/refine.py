@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from symcrab.api.integrate import Clock
+from symcrab.api.clock import Clock
 from symcrab.api.load import Source
 from symcrab.api.sampler import BOOKKEEPING
 from symcrab.api.simulate import simulate

@@ -85,8 +85,9 @@ class Sampler(ABC):
         }
         unused = set(self._labels.dims) - used
         along, times, about = variables["time"]
-        variables = {**variables, "time": (along, _index(times, float), about)}
-        return xr.Dataset(variables, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
+        wrapped = {name: _unexamined(*each) for name, each in variables.items()}
+        wrapped["time"] = along, _index(times, float), about
+        return xr.Dataset(wrapped, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
 
     @abstractmethod
     def _labels_by_name(self) -> dict[str, tuple[str, Iterable[str]]]:
@@ -107,7 +108,7 @@ class Sampler(ABC):
         labels = self._labels_by_name() | {"state": ("state", [*BOOKKEEPING, *self.engine.saved_state[0]])}
         return xr.Dataset(
             coords={
-                name: (along, _index(each) if name == along else _frozen(each))
+                name: (along, _index(each)) if name == along else _unexamined((along,), _frozen(each), {})
                 for name, (along, each) in labels.items()
             }
         )
@@ -125,6 +126,13 @@ def _labelled(times: Array) -> Array:
     """Return times without the rounding of `steps * step`, so that `run.sel(time=0.35)` finds its sample."""
     rounded = np.round(times, 9)
     return np.where(np.abs(rounded - times) <= 1e-15 * times, rounded, times)
+
+
+def _unexamined(dimensions: tuple[str, ...], values: Any, about: dict[str, Any]) -> Any:
+    """Return a variable of a plain array. To examine one, xarray would import Dask, wherever that is installed."""
+    import xarray as xr
+
+    return xr.Variable(dimensions, values, about, fastpath=True)
 
 
 def _index(labels: Iterable[Any], dtype: type = object) -> Any:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symcrab.api.clock import Clock
 from symcrab.api.engine import Engine
 from symcrab.api.equations import Equations
-from symcrab.api.integrate import Clock, Outcome, Watch, integrate
+from symcrab.api.integrate import Outcome, Watch, integrate
 from symcrab.api.load import Source, as_run, is_of_user, load_any
 from symcrab.api.machine import Machine
 from symcrab.api.recording import Recording

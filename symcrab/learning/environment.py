@@ -12,7 +12,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from symcrab.api.integrate import SPEED_BOUND
+from symcrab.api.clock import SPEED_BOUND
 from symcrab.api.load import Source, load_any
 from symcrab.api.stepping.simulation import Simulation
 from symcrab.errors import DivergenceError, InputError, SymcrabWarning, suggest

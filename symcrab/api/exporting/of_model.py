@@ -12,10 +12,10 @@ from typing import Any, cast
 from symcrab.api.calculus.arrow import arrow_directions
 from symcrab.api.calculus.of_model import is_tree
 from symcrab.api.calculus.slopes import Slopes, fields_of, singly, suffixed
+from symcrab.api.clock import SPEED_BOUND
 from symcrab.api.engine import TIME, Place
 from symcrab.api.exporting import of_engine
 from symcrab.api.exporting.of_engine import DYNAMICS
-from symcrab.api.integrate import SPEED_BOUND
 from symcrab.api.machine import Machine
 from symcrab.backends.portable.description import (
     Argument,

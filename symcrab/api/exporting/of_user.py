@@ -8,10 +8,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symcrab.api.calculus.slopes import fields_of, suffixed
+from symcrab.api.clock import SPEED_BOUND
 from symcrab.api.engine import TIME, Place
 from symcrab.api.exporting import of_engine
 from symcrab.api.exporting.of_engine import DYNAMICS
-from symcrab.api.integrate import SPEED_BOUND
 from symcrab.api.user.machine import UserMachine, numbered
 from symcrab.backends.portable.description import Argument, Description, Function, Listing, Simulation, Workspace
 from symcrab.derivation.user import programs

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from symcrab.api.clock import SPEED_BOUND, Clock
 from symcrab.api.engine import Slots
 from symcrab.api.equations import Equations
-from symcrab.api.integrate import SPEED_BOUND, Clock, Outcome, blame, stepper_for
+from symcrab.api.integrate import Outcome, blame, stepper_for
 from symcrab.api.load import Source, as_run, load_any
 from symcrab.api.machine import Machine
 from symcrab.api.simulate import prepare, run_of

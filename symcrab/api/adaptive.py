@@ -1,0 +1,135 @@
+"""Drive an engine's memory through time with one of SciPy's error-controlled solvers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from symcrab.api.clock import SLACK, SPEED_BOUND, Clock, sturdy_method
+from symcrab.api.engine import Engine
+from symcrab.model.geometry import Array
+from symcrab.runtime.loops import Function, Recorder
+
+_NUDGE = 1e-9  # of a state, for finite differences
+_STEPS_WATCHED, _MOST_STEPS = 10_000, 10**6  # of SciPy's; the second takes minutes
+_SHORTEST = 1e-12  # of the duration, for a step that is tried again
+_STRAY = 10  # times the tolerance
+
+
+def _smooth_stretches(engine: Engine, start: float, end: float) -> Iterator[float]:
+    """Yield the end [s] of each stretch of time over which the discrete state holds."""
+    if period := engine.poll_period:
+        for poll in range(math.floor(start / period + SLACK) + 1, math.ceil(end / period - SLACK)):
+            yield poll * period
+    yield end
+
+
+def _stalled(engine: Engine, time: float, pace: float) -> str:
+    return (
+        f"{engine.name}: at {time:.6g} s, {engine.settings.method} is down to steps of {pace:.1e} s, and may take very "
+        f"long. Smooth any jump, such as a sign by tanh; or use a fixed step, or {sturdy_method(engine)} if it is stiff"
+    )
+
+
+class _NotFinite(Exception):
+    pass
+
+
+def scipy_steps(
+    engine: Engine,
+    memory: Array,
+    recorder: Recorder,
+    clock: Clock,
+    steps: int,
+    rest: float,
+    warn: Callable[[str], None] | None,
+) -> tuple[Clock, str | None]:
+    """Take `steps` of the clock's, each one sample, and a `rest` [s]. Returns the end, and why if that is early."""
+    import scipy.integrate
+
+    settings, programs = engine.settings, engine.programs
+    states, rates = engine.continuous
+    function = Function(programs["rhs"], [np.array([engine.clock], dtype=np.intp), states], rates)
+
+    def rhs(time: float, state: Array) -> Array:
+        rows = np.ascontiguousarray(state).reshape(-1, len(states))
+        out = np.empty(rows.shape)
+        if function(memory, (np.array([[time]], dtype=float), rows), out) >= 0:
+            raise _NotFinite
+        return out.reshape(state.shape)
+
+    def jacobian(time: float, state: Array) -> Array:
+        # SciPy's own differences keep lengthening their step along a state that nothing depends on, until it overflows.
+        nudges = _NUDGE * np.maximum(np.abs(state), 1.0)
+        slopes: Array = (rhs(time, state + np.diag(nudges)) - rhs(time, state)).T / nudges
+        return slopes
+
+    def settle(time: float, state: Array) -> None:
+        memory[engine.clock], memory[states] = time, state
+        programs["tidy"](memory)  # first, as under "rk4", so that the efforts are those after a poll
+        programs["rhs"](memory)
+        programs["tidy"](memory)
+
+    end = Clock(clock.origin, clock.steps + steps, clock.step)
+    end = Clock(end.time, 1, rest) if rest else end
+    times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
+    times = np.append(times, end.time) if rest else times
+    advice = f"Check the gains and the initial state, or use the method {sturdy_method(engine)}"
+    advice = f"{advice}. Also {engine.advice}" if engine.has_formulas else advice
+    stiff = {"jac": jacobian} if settings.method in ("Radau", "BDF", "LSODA") else {}
+
+    def has_strayed(state: Array) -> bool:
+        return bool((np.abs(memory[states] - state) > _STRAY * settings.tolerance * (1 + np.abs(state))).any())
+
+    def started(time: float, state: Array, until: float, **options: float) -> Any:
+        method, tolerance = getattr(scipy.integrate, str(settings.method)), settings.tolerance
+        # From rest, a solver would stride over a user's pulse.
+        longest = settings.sample if engine.reads_time else np.inf
+        return method(rhs, time, state, until, rtol=tolerance, atol=tolerance, max_step=longest, **stiff, **options)
+
+    def stepped(solver: Any) -> tuple[Any, str | None]:
+        """Take a step, and a shorter one where a trial leaves the finite numbers."""
+        time, state, length = solver.t, solver.y.copy(), min(solver.step_size or np.inf, solver.t_bound - solver.t)
+        while True:
+            try:
+                return solver, solver.step()
+            except _NotFinite:
+                if length < _SHORTEST * settings.duration:
+                    raise
+                solver, length = started(time, state, solver.t_bound, first_step=length), length / 8
+
+    time, sampled, taken, watched_from = clock.time, 0, 0, clock.time
+    try:
+        for until in _smooth_stretches(engine, time, end.time):
+            solver = started(time, memory[states], until)
+            while solver.status == "running":
+                if recorder.halted and recorder.halted():
+                    raise KeyboardInterrupt
+                solver, message = stepped(solver)
+                if solver.status == "failed":
+                    return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"
+                time, due = solver.t, int(np.searchsorted(times, solver.t, side="right"))
+                if not (taken := (taken + 1) % _STEPS_WATCHED):
+                    pace, watched_from = (time - watched_from) / _STEPS_WATCHED, time
+                    if warn and end.time - time > _MOST_STEPS * pace:
+                        warn(_stalled(engine, time, pace))
+                        warn = None
+                if due > sampled:
+                    between = solver.dense_output()
+                    for each in times[sampled:due]:
+                        settle(each, between(each))
+                        if not recorder.record(memory):
+                            raise _NotFinite
+                    sampled = due
+                settle(time, solver.y)
+                if not np.abs(memory[engine.u]).max() <= SPEED_BOUND:
+                    raise _NotFinite
+                # The solver's own state is not projected onto the constraints, so it starts afresh once it has strayed.
+                if engine.is_constrained and solver.status == "running" and has_strayed(solver.y):
+                    solver = started(time, memory[states], until)
+    except _NotFinite:
+        return Clock(time, 0, clock.step), f"the state grew without bound, or its rate is not finite. {advice}"
+    return end, None
