@@ -8,6 +8,7 @@ import reprlib
 import tomllib
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,9 +85,16 @@ def _locate(source: str | os.PathLike[str], folder: Path) -> tuple[Path, str]:
         raise InputError(f"{path}: is a folder; name a model file in it")
     if not os.path.exists(path):
         files = path.parent.glob("*.*") if os.path.isdir(path.parent) else ()
-        nearby = [each.name for each in files if each.suffix in (".toml", *_ROBOT_SUFFIXES)]
+        nearby = [each.name for each in files if _looks_like_a_model(each)]
         raise InputError(f"{path}: no such file or bundled model; {suggest(path.name, [*bundled_models(), *nearby])}")
     return path, str(path)
+
+
+def _looks_like_a_model(path: Path) -> bool:
+    if path.suffix == ".xml" and os.path.isfile(path):  # most XML is something else
+        with suppress(OSError), path.open("rb") as file:
+            return bool(re.search(rb"<(robot|mujoco)[\s>]", file.read(1 << 14).replace(b"\0", b"")))
+    return path.suffix != ".xml" and path.suffix in (".toml", *_ROBOT_SUFFIXES)
 
 
 def _read(path: Path, shown: str, children: tuple[Path, ...], options: ImportOptions) -> tuple[dict[str, Any], Model]:

@@ -98,6 +98,19 @@ class Node:
         return [self.name] if len(suffixes) == 1 else [f"{self.name}.{suffix}" for suffix in suffixes]
 
 
+class MasslessFault(Fault):
+    """The joint of `node`, at an end of the tree, meets no inertia."""
+
+    def __init__(self, node: Node) -> None:
+        assert node.body is not None
+        super().__init__(
+            [*node.body.path, "joint"],
+            "moves no mass, or turns its body about an axis with no inertia (a point's, or a thin rod's own); "
+            "give the body a mass and a solid shape or an inertia, or weld it",
+        )
+        self.node = node
+
+
 Seats = dict[str, tuple[Node, Frame]]  # by a body's name, the node that it is part of and its frame there
 
 
@@ -199,8 +212,4 @@ def _check_moves_mass(node: Node) -> None:
         least = node.axis @ inertia @ node.axis if node.motion == "turn" else principal_values(inertia)[0]
         moves = least > 1e-14 * np.trace(inertia)
     if not moves:
-        raise Fault(
-            [*node.body.path, "joint"],
-            "moves no mass, or turns its body about an axis with no inertia (a point's, or a thin rod's own); "
-            "give the body a mass and a solid shape or an inertia, or weld it",
-        )
+        raise MasslessFault(node)

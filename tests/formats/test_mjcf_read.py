@@ -249,6 +249,26 @@ def test_without_a_floor_only_a_free_base_meets_the_ground(load):
     assert len(mechanism_of(load(text, floating=True)).contacts) == 2
 
 
+def test_a_static_body_is_an_obstacle_to_all_but_what_hangs_from_it(load):
+    assert load(mjcf(f'<body name="table">{BALL}{ARM}</body>')).ignored == ("contact between bodies",)
+    with pytest.warns(symcrab.SymcrabWarning, match=r"obstacles \(table\)"):
+        load(mjcf(f'<body name="table">{BALL}</body>{ARM}'))
+
+
+def test_a_written_out_mesh_touches_with_its_scaled_corners(load):
+    mesh = '<asset><mesh name="m" vertex="0 0 0  1 0 0  0 2 0  0 0 3" scale="2 1 1"/></asset>'
+    model = load(mjcf(f'{FLOOR}<body name="b"><freejoint/><geom type="mesh" mesh="m"/></body>', mesh))
+    points = model.to_dict()["bodies"]["b"]["points"].values()
+    corners = sorted(each.get("position", [0, 0, 0]) for each in points if each.get("contact"))
+    assert corners == [[0, 0, 0], [0, 0, 3], [0, 2, 0], [2, 0, 0]]
+
+
+@pytest.mark.parametrize(("whole", "own", "listed"), [("true", "auto", 1), ("true", "false", 0), ("false", "true", 1)])
+def test_aligning_a_free_body_is_listed(load, whole, own, listed):
+    model = load(mjcf(f'<body><freejoint align="{own}"/>{BALL}</body>', f'<compiler alignfree="{whole}"/>'))
+    assert sum("alignment" in each for each in model.ignored) == listed
+
+
 def test_a_site_keeps_its_name_beside_a_body_of_the_same(load):
     model = load(mjcf(ARM.replace(BALL, f'{BALL}<site name="arm" pos="0.5 0 0"/>') + '<site name="goal" pos="1 2 3"/>'))
     points = points_at(model, np.zeros(1))
@@ -313,6 +333,9 @@ def test_an_inertia_that_fits_no_body_is_used_as_written(load):
         (mjcf(ARM.replace(BALL, "")), "line 3: joint 'elbow': moves no mass"),
         ('<!DOCTYPE m [<!ENTITY a "b">]>' + mjcf(), "line 1.*entities"),
         (mjcf(f'<replicate count="2">{ARM}</replicate>'), "line 3: <replicate>.*not expanded"),
+        (mjcf(ARM + "<xacro:leg/>"), "line 3: <xacro:leg>: is unexpanded xacro"),
+        (mjcf(ARM.replace("0 0 1", "0 0 ${height}")), "line 3: body 'arm': is unexpanded xacro"),
+        (mjcf(ARM.replace(BALL, f'{BALL}<joint axis="0 -2 0"/>')), "line 3: joint 'elbow': moves no mass, since"),
         (mjcf('<attach model="m" body="b" prefix="p"/>'), "<attach>"),
         (mjcf(ARM.replace(BALL, '<composite type="cable"/>')), "<composite>"),
         (mjcf(ARM.replace("<joint", '<joint class="no"')), "no default class 'no'"),

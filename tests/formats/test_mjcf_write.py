@@ -193,6 +193,12 @@ def test_what_mjcf_cannot_hold_is_in_a_warning_and_in_the_file(export, model, wo
     started(path)
 
 
+def test_a_users_law_is_warned_of(export):
+    model = symcrab.load(pendulum_tables())
+    with pytest.warns(symcrab.SymcrabWarning, match="cannot hold the laws 'brake'"):
+        export(model.with_law("brake", efforts={"arm": -model.symbols.u["arm"]}))
+
+
 def test_an_inertia_that_fits_no_body_is_made_to_fit(export):
     tables = pendulum_tables()
     tables["bodies"]["arm"] |= {"inertia": [1, 5, 2], "unchecked_inertia": True}

@@ -43,9 +43,18 @@ def test_a_box_touches_with_its_corners_and_what_is_inside_it_does_not(tmp_path)
 
 @pytest.mark.parametrize(("form", "reach"), [("capsule", 0.5), ("cylinder", 0.4)])
 def test_a_long_round_shape_touches_with_a_sphere_at_each_end(tmp_path, form, reach):
-    found = of_free_body(tmp_path, collision(f'<{form} radius="0.1" length="1"/>'))
-    assert places(found) == [(0, 0, -reach), (0, 0, reach)]
+    found = of_free_body(tmp_path, collision(f'<{form} radius="0.1" length="1"/>', origin(rpy=(np.pi / 2, 0, 0))))
+    assert places(found) == [(0, -reach, 0), (0, reach, 0)]
     assert [each["radius"] for each in found.values()] == [0.1, 0.1]
+
+
+@pytest.mark.parametrize("roll", [0, np.pi])
+def test_a_long_cylinder_stands_on_its_rim_unless_something_is_beneath_it(tmp_path, roll):
+    can = collision('<cylinder radius="0.1" length="1"/>', origin(rpy=(roll, 0, 0)))
+    found = np.array(places(of_free_body(tmp_path, can)))
+    assert sorted(found[:, 2]) == [-0.5] * 8 + [0.4]
+    assert_allclose(np.hypot(*found[found[:, 2] < 0].T[:2]), 0.1)
+    assert all(each["radius"] for each in of_free_body(tmp_path, can, collision(BALL, origin((0, 0, -0.5)))).values())
 
 
 def test_a_drum_touches_with_its_rims_but_a_wheel_is_round(tmp_path):
@@ -75,12 +84,27 @@ def test_a_contacts_name_gives_way_to_a_links(tmp_path):
     assert list(contacts(symcrab.load(written(tmp_path, *parts), floating=True))) == ["a.2"]
 
 
-@pytest.mark.parametrize(("height", "expected"), [(0.11, ["b"]), (0.1, []), (-1, [])])
-def test_a_fixed_base_has_a_ground_only_if_it_starts_above_it(tmp_path, height, expected):
+@pytest.mark.parametrize(("height", "expected"), [(0.11, ["b"]), (0.1, ["b"]), (0, []), (-1, [])])
+def test_a_fixed_base_has_a_ground_only_if_it_starts_on_or_above_it(tmp_path, height, expected):
     parts = [link("a", collision(BALL)), link("b", collision(BALL)), joint("j", "a", "b", origin((0, 0, height)))]
     model = symcrab.load(written(tmp_path, *parts))
     assert list(contacts(model)) == expected
     assert any("collision shapes" in each for each in model.ignored) != bool(expected)
+
+
+def test_a_pendulum_that_stands_upright_on_its_pivot_at_zero_swings_freely(tmp_path):
+    rod = link("b", collision('<box size="0.1 0.1 1"/>', origin((0, 0, 0.5))))
+    assert not contacts(symcrab.load(written(tmp_path, link("a"), rod, joint("j", "a", "b"))))
+
+
+@pytest.mark.parametrize(
+    ("height", "more", "words"),
+    [(0.095, "", "start 0.005 m below"), (1, collision('<mesh filename="arm.stl"/>'), "has meshes.*--contact")],
+)
+def test_a_fixed_base_that_nearly_has_a_floor_is_warned_of(tmp_path, height, more, words):
+    path = written(tmp_path, link("a"), link("b", collision(BALL), more), joint("j", "a", "b", origin((0, 0, height))))
+    with pytest.warns(symcrab.SymcrabWarning, match=f"the floor.*{words}"):
+        assert not contacts(symcrab.load(path))
 
 
 @pytest.mark.parametrize("count", [12, 40])

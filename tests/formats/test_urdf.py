@@ -16,7 +16,7 @@ from symcrab.model.geometry import angles_from_rotation, rotation_from_angles
 from symcrab.model.model import lanes_of, mechanism_of
 from tests.support.interpreter import Interpreted
 from tests.support.urdf_peer import UrdfPeer, disagreement, example_robots
-from tests.support.urdf_text import axis, bare, inertial, joint, limit, link, origin, robot, written
+from tests.support.urdf_text import axis, bare, collision, inertial, joint, limit, link, origin, robot, written
 
 ROBOTS = example_robots()
 GO2 = ROBOTS["go2_description/go2"]
@@ -236,6 +236,104 @@ def test_limits_with_no_travel_are_warned_of(tmp_path):
     assert mechanism_of(model).nodes[0].limits is None
 
 
+def test_equal_limits_other_than_zero_weld_a_joint_there(tmp_path):
+    def arm(*elbow, kind):
+        return symcrab.load(written(tmp_path, *map(link, "abc"), HINGE, joint("k", "b", "c", *elbow, kind=kind)))
+
+    locked, welded = arm(limit(0.5, 0.5), kind="revolute"), arm(origin(rpy=(0.5, 0, 0)), kind="fixed")
+    assert locked.parameters == pytest.approx(welded.parameters)
+    assert "welded there (k)" in locked.ignored[0]
+
+
+def two_joints(inner="", in_link="", beside="", kind="revolute"):
+    return [
+        link("a"),
+        link("b"),
+        link("c", in_link),
+        joint("j", "a", "b"),
+        joint("k", "b", "c", inner, kind=kind),
+        beside,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("parts", "words"),
+    [
+        (two_joints('<limit lowr="-1"/>'), "'lowr' in <limit> .k."),
+        (two_joints('<dynamics dampng="3" stiffness="1"/>'), "'dampng' in <dynamics>.*'stiffness'"),
+        (two_joints('<mimic joint="j" gain="2"/>'), "'gain' in <mimic>"),
+        (two_joints("<orign/>", kind="fixed"), "<orign> .k."),
+        ([each.replace("<origin", "<orign") for each in two_joints()], "<orign> in <inertial>"),
+        ([each.replace("ixy", "iyx") for each in two_joints()], "'iyx' in <inertia>"),
+        (two_joints(in_link="<Inertial/>"), "<Inertial> .c."),
+        (two_joints(in_link=collision('<sphere radius="1"/><box size="1 1 1"/>')), "shapes after the first"),
+        (two_joints(beside="<gazebo><turnGravityOff>\n true </turnGravityOff></gazebo>"), "<turnGravityOff>"),
+        (two_joints(beside='<gazebo><gravity>0</gravity><static value="1"/></gazebo>'), "<gravity>.*<static>"),
+        (two_joints(beside='<mujoco><option gravity="0 0 1"/><equality><weld/></equality></mujoco>'), "gravity.*equal"),
+        (two_joints(beside="<transmission><actuator><drake:rotor_inertia/></actuator></transmission>"), "rotor_in"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_misspelt_and_foreign_physics_is_warned_of(tmp_path, parts, words):
+    with pytest.warns(symcrab.SymcrabWarning, match=words):
+        symcrab.load(written(tmp_path, *parts))
+
+
+def test_harmless_extras_are_only_listed(tmp_path):
+    blocks = "<gazebo><gravity>1</gravity><static>false</static></gazebo><mujoco><compiler/></mujoco>"
+    parts = two_joints('<limit jerk="1"/><dynamics K="7000"/>', "<collision_checking/>", blocks)
+    assert len(symcrab.load(written(tmp_path, *parts)).ignored) == 5
+
+
+def gimbal(last, end, size=1.0):
+    """Three hinges through one point, about z, y and `last`."""
+    axes = [axis(0, 0, 1), axis(0, 1, 0), axis(*last)]
+    hinges = [joint(*names, each) for names, each in zip(("jab", "kbc", "lcd"), axes, strict=True)]
+    mass = inertial(size**3, np.multiply(end, size**5), place=origin(size * np.array([0.1, 0.2, -0.3])))
+    return [*map(bare, "abc"), bare("d", mass), *hinges]
+
+
+@pytest.mark.parametrize("size", [1e-4, 1, 1e3])
+def test_three_hinges_through_a_point_need_more_than_a_point_mass_at_any_size(tmp_path, size):
+    with pytest.raises(symcrab.InputError, match=r"line 6: joint 'j': moves no mass, since the joints beyond.*'b'"):
+        symcrab.load(written(tmp_path, *gimbal((1, 0, 0), (0, 0, 0), size)))
+    assert symcrab.load(written(tmp_path, *gimbal((1, 0, 0), (1e-8, 1e-8, 1e-8), size))).ignored == ()
+
+
+def test_a_gimbal_that_starts_locked_is_told_how_to_start(tmp_path):
+    with pytest.warns(symcrab.SymcrabWarning, match=r"line 6: joint 'j': starts locked.*--initial k=0\.1"):
+        model = symcrab.load(written(tmp_path, *gimbal((0, 0, 1), (1, 1, 1))))
+    eq, state = Interpreted(model), ([0, 0.1, 0], np.zeros(3))
+    assert_allclose(eq.inverse_dynamics(*state, eq.accelerations(*state, np.ones(3))), 1)
+
+
+def test_a_free_base_that_its_joints_can_undo_is_refused(tmp_path):
+    hinges = [joint("j", "a", "b"), joint("k", "a", "c", origin((1, 0, 0)))]
+    with pytest.raises(symcrab.InputError, match="line 2: link 'a': is free, and one of its motions moves no mass"):
+        symcrab.load(written(tmp_path, bare("a"), link("b"), link("c"), *hinges), floating=True)
+
+
+def test_a_massless_stage_of_a_telescope_is_refused_with_a_remedy_that_works(tmp_path):
+    first = joint("j", "a", "b", axis(0, 0, 1), kind="prismatic")
+    slides = [first, joint("k", "b", "c", axis(0, 0, 1), '<mimic joint="j"/>', kind="prismatic")]
+    with pytest.raises(symcrab.InputError, match=r"joint 'j': moves no mass without its coupling.*ten-thousandth"):
+        symcrab.load(written(tmp_path, bare("a"), bare("b"), link("c"), *slides))
+    light = symcrab.load(written(tmp_path, bare("a"), bare("b", inertial(1e-4, [1e-6] * 3)), link("c"), *slides))
+    assert Interpreted(light).accelerations([0, 0], [0, 0], [0, 0]) == pytest.approx([-9.81 / 2] * 2, rel=1e-4)
+
+
+def test_a_negative_moment_that_no_joint_turns_is_warned_of_as_negative(tmp_path):
+    with pytest.warns(symcrab.SymcrabWarning, match="link 'b': its inertia has a negative principal moment, -1 kg"):
+        symcrab.load(written(tmp_path, link("a"), bare("b", inertial(1, (1, -1, 1))), HINGE))
+
+
+def test_only_xml_that_is_a_robot_is_offered_for_an_unknown_name(tmp_path):
+    (tmp_path / "walker1.xml").write_text("<package/>")
+    written(tmp_path, name="walker_2.xml")
+    with pytest.raises(symcrab.InputError, match=r"did you mean 'walker_2\.xml'"):
+        symcrab.load(tmp_path / "walker.xml")
+
+
 def test_damping_and_friction_are_the_joints(tmp_path):
     dynamics = '<dynamics damping="0.3" friction="0.07"/>'
     values = symcrab.load(written(tmp_path, bare("a"), link("b"), joint("j", "a", "b", dynamics))).parameters
@@ -287,6 +385,8 @@ def declared(encoding):
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.encode("cp1252"),
         *(declared(each).encode(each) for each in ("UTF-16", "UTF-32", "ISO-8859-1", "mac-roman", "GB18030")),
+        *(declared(each).encode(each) for each in ("cp037", "UTF-7")),
+        declared("Windows-31J").replace("é", "&#233;").replace("<link", "<!-- 関節① --><link").encode("cp932"),
         declared("UTF-16").encode("utf-16-be"),
         declared("UTF-16").encode(),
         declared("UTF-8").encode("utf-16"),
@@ -325,6 +425,9 @@ BOMB = '<!DOCTYPE r [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>\n<robot name="&
     [
         (robot(*AB, joint("j", "a", "b", axis(0, 0, 0))), "line 4: joint 'j': its axis is zero"),
         (robot(link("a"), bare("b"), HINGE), "line 4: joint 'j': moves no mass"),
+        (robot(link("a"), bare("b"), link("c"), HINGE, joint("k", "b", "c")), "line 5: joint 'j': moves no mass, si"),
+        (robot(*AB, bare("c"), HINGE, joint("k", "a", "c", '<mimic joint="j"/>')), "'k': moves no mass without its"),
+        (robot(link("a"), bare("b", inertial(1, (-1, 1, 1))), HINGE), "line 3: link 'b': .* negative principal"),
         (robot(*AB, joint("j", "a", "b", '<origin xyz="${l} 0 0"/>')), "line 4: <origin>: is unexpanded xacro"),
         (robot('<xacro:include filename="leg.xacro"/>'), "line 2: <xacro:include>: is unexpanded xacro"),
         (robot(*AB, HINGE, joint("k", "b", "a")), "line 3: link 'b': the links 'b', 'a' form a cycle"),

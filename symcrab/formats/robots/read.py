@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from symcrab.errors import InputError, SymcrabWarning
+from symcrab.formats.robots.pivots import always_singular, singular_at_start
 from symcrab.formats.robots.robot import Joint, Robot
-from symcrab.formats.robots.tables import Translation
+from symcrab.formats.robots.tables import Translation, negative_moment
 from symcrab.formats.robots.tree import Tree
 from symcrab.formats.robots.xml_tree import read_xml
 from symcrab.limits import MAX_BODIES
 from symcrab.model.document import Fault, validate
-from symcrab.model.model import Mechanism, Model
-from symcrab.model.nodes import BASE
+from symcrab.model.model import Mechanism, Model, mechanism_of
+from symcrab.model.nodes import BASE, MasslessFault, Node
 
 # By a file's root element, the module whose `read(root, path)` returns its Robot.
 _READERS = {"robot": "urdf", "mujoco": "mjcf"}
@@ -36,7 +37,15 @@ def read_robot(path: Path, shown: str, floating: bool, contacts: tuple[str, ...]
     if not any(link.joints for link in robot.links):
         root.refuse("nothing can move; add a joint that is not fixed, or free the base with --floating")
     translation = Translation(robot, contacts, shown)
-    model = _model(translation, shown)
+    model = _model(robot, translation, shown)
+    if node := always_singular(mechanism_of(model)):
+        raise _massless(node, robot, translation)
+    if node := singular_at_start(mechanism_of(model)):
+        beyond = next((each for each in node.subtree()[1:] if len(each.coordinates) == 1), node)
+        translation.warnings.append(
+            f"{_place(node, translation)}: starts locked: in that pose the joints beyond it can undo its motion, so "
+            f"its acceleration is undefined; start runs elsewhere, as with --initial {beyond.coordinates[-1]}=0.1"
+        )
     for message in translation.warnings:
         warnings.warn(message, SymcrabWarning, stacklevel=2)
     return translation.tables, model
@@ -65,13 +74,43 @@ def _set_free(robot: Robot, shown: str) -> None:
     roots[0].joints = [Joint(name, "free", roots[0].place)]
 
 
-def _model(translation: Translation, shown: str) -> Model:
+def _place(node: Node, translation: Translation) -> str:
+    assert node.body is not None
+    return translation.places["bodies", node.body.name, "joint"]
+
+
+def _massless(node: Node, robot: Robot, translation: Translation) -> InputError:
+    """Return the error for a joint whose acceleration would be undefined."""
+    assert node.body is not None
+    link = translation.moved_by[node.body.name]
+    for each in (link, *Tree(robot).beyond(link.name)):
+        if least := negative_moment(each.mass.inertia):
+            return InputError(
+                f"{each.place}: its inertia has a negative principal moment, {least:.3g} kg m^2, so the motion of "
+                f"{node.name!r} is undefined; correct the inertia"
+            )
+    fault = "moves no mass, or turns it about an axis with no inertia (a point's, or a thin rod's own)"
+    if node.children:
+        fault = "moves no mass, since the joints beyond it can undo its motion"
+    remedy = f"give {link.name!r} a mass and an inertia, or remove a joint"
+    coupled = {name for each in robot.couplings for name in (each.leader, each.follower)}
+    if node.motion == "free":
+        fault = "is free, and one of its motions moves no mass, or can be undone by the joints on it"
+    elif coupled & {each.name for each in node.subtree()}:
+        fault = "moves no mass without its coupling, and the dynamics are solved before couplings are applied"
+        remedy = f"give {link.name!r} a small mass and inertia, such as a ten-thousandth of the next link's"
+    return InputError(f"{_place(node, translation)}: {fault}; {remedy}")
+
+
+def _model(robot: Robot, translation: Translation, shown: str) -> Model:
     """Return the model, or blame its fault on the place in the robot's file."""
     try:
         return Model(translation.tables, shown)
     except InputError:
         try:
             Mechanism(validate(translation.tables))
+        except MasslessFault as fault:
+            raise _massless(fault.node, robot, translation) from None
         except Fault as fault:
             for length in (3, 2):
                 if place := translation.places.get(fault.path[:length]):

@@ -22,6 +22,7 @@ class Shape:
     length: float = 0.0  # of a cylinder, or between the centres of a capsule's caps
     size: tuple[float, ...] = ()  # the full extents of a box or an ellipsoid
     mesh: str = ""  # an absolute path if the file was found, and else as written
+    vertices: Array | None = field(default=None, compare=False)  # (n, 3), of a mesh that has no file of its own
     scale: tuple[float, ...] = (1.0, 1.0, 1.0)
     color: tuple[float, ...] | None = None  # red, green, blue and opacity, from 0 to 1
     name: str = ""  # for its contacts, which otherwise take the link's

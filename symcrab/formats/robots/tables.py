@@ -16,7 +16,7 @@ from symcrab.formats.robots.touches import Contact
 from symcrab.formats.robots.tree import Tree
 from symcrab.model.bodies import triangle_excess
 from symcrab.model.document import Path
-from symcrab.model.geometry import IDENTITY, SAME, ZERO, Frame, angles_from_rotation
+from symcrab.model.geometry import IDENTITY, SAME, ZERO, Array, Frame, angles_from_rotation
 from symcrab.model.layers import merged
 from symcrab.model.nodes import BASE
 from symcrab.model.schema import FORMAT_VERSION
@@ -69,6 +69,7 @@ class Translation:
         self._followers = {each.follower for each in robot.couplings}
         self._has_base = False
         self.places: dict[Path, str] = {}
+        self.moved_by: dict[str, Link] = {}  # by the body that has a joint
         self.warnings: list[str] = []
         self._bodies: dict[str, dict[str, Any]] = {}
         for link in robot.links:
@@ -94,7 +95,7 @@ class Translation:
             body = name if is_link else self._body_names.numbered(name)
             frame = frame.then(joint.displacement(0.0)).then(Frame(joint.anchor, IDENTITY))
             self._add_body(body, parent, frame, self._joint(joint), link.place)
-            self.places["bodies", body, "joint"] = joint.place
+            self.places["bodies", body, "joint"], self.moved_by[body] = joint.place, link
             parent, frame = body, Frame(-joint.anchor, IDENTITY)
         if parent != name:
             self._add_body(name, parent, frame, "welded", link.place)
@@ -147,7 +148,9 @@ class Translation:
             if (excess := triangle_excess(inertia)) or not mass:
                 table["unchecked_inertia"] = True
                 fault = "has an inertia but no mass"
-                if excess:
+                if least := negative_moment(inertia):
+                    fault = f"its inertia has a negative principal moment, {least:.3g} kg m^2, which no body has"
+                elif excess:
                     fault = (
                         "its inertia breaks the triangle inequality: the largest principal moment exceeds the sum of "
                         f"the others by {excess:.3g} kg m^2"
@@ -189,6 +192,12 @@ class Translation:
             self.places["loops", (name := names.like(closure.name))] = closure.place
             loops[name] = _closure(closure, self._body_of)
         return loops
+
+
+def negative_moment(inertia: Array) -> float:
+    """Return the least principal moment [kg m^2] if it is negative by more than rounding, and else 0."""
+    least, _, most = np.linalg.eigvalsh(inertia)
+    return float(least) if least < -1e-9 * abs(most) else 0.0
 
 
 def _placement(frame: Frame) -> dict[str, Any]:

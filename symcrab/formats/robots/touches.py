@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -56,6 +56,23 @@ def of_primitive(link: str, shape: Shape, axle: Frame | None) -> Iterator[Contac
         places, radius = [(*(radius * each[:2]), z) for z in (-half, half) for each in around(_RIM_POINTS)], 0.0
     for place in dict.fromkeys(places):
         yield Contact(link, shape, shape.frame.locate(np.array(place, dtype=float)), radius, size)
+
+
+def with_flat_soles(contacts: list[Contact], posed: Mapping[str | None, Frame]) -> list[Contact]:
+    """Return the contacts of a free robot, with a rim for each rounded end of a cylinder that it starts standing on."""
+    depths = [float(each.reach(posed[each.link], -IDENTITY[2])) for each in contacts]
+    lowest, kept = max(depths), list[Contact]()
+    for contact, depth in zip(contacts, depths, strict=True):
+        shape = contact.shape
+        if shape.form == "cylinder" and contact.radius and lowest - depth < shape.radius / 2:
+            rise = (posed[contact.link].rotation @ shape.frame.rotation)[2, 2]
+            if abs(rise) > math.cos(math.atan2(2 * shape.radius, shape.length)):  # it would not tip over
+                end = -math.copysign(shape.length / 2, rise) * IDENTITY[2]
+                rim = [shape.frame.locate(end + shape.radius * each) for each in around(_RIM_POINTS)]
+                kept += [Contact(contact.link, shape, place) for place in rim]
+                continue
+        kept.append(contact)
+    return kept
 
 
 def of_mesh(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,18 +12,15 @@ import numpy as np
 
 from symcrab.errors import InputError, suggest
 from symcrab.formats.robots.robot import Form, Link, Robot, Shape
-from symcrab.formats.robots.urdf_joints import add_couplings, joints_of
-from symcrab.formats.robots.xml_tree import Element
+from symcrab.formats.robots.urdf_joints import add_couplings, joints_of, settle_equal_limits
+from symcrab.formats.robots.urdf_unread import note_unread
+from symcrab.formats.robots.xml_tree import XACRO, Element
 from symcrab.limits import MAX_BODIES
 from symcrab.model.geometry import SAME, Frame, Mass, rotation_from_angles, rotation_from_quaternion
 from symcrab.model.structure import WORLD
 
 _ZERO = (0.0, 0.0, 0.0)
 _ORIGIN_KEYS = ("xyz", "rpy", "quat_xyzw")
-_XACRO = re.compile(r"\$\{|\$\((?:arg|eval|env|optenv) ")
-_PHYSICS = re.compile("joint|constraint|loop|spring|bushing")  # in the tags that other programs add
-# Gazebo's tags that would change the motion on a plain floor.
-_GAZEBO_PHYSICS = {"joint", "springStiffness", "spring_stiffness", "dampingFactor"}
 
 
 def read(root: Element, path: Path) -> Robot:
@@ -62,9 +58,8 @@ def read(root: Element, path: Path) -> Robot:
         root.refuse(f"no joint connects the links {roots[0].name!r} and {link.name!r}; add one, or remove a link")
     robot.links = [*roots, *(links[name] for name in carried)]
     add_couplings(joints, robot)
-    for element in root.children:
-        if element.tag not in ("link", "joint", "material"):
-            _ignore(element, robot)
+    settle_equal_limits(robot)
+    note_unread(root, robot)
     return robot
 
 
@@ -73,16 +68,8 @@ def _refuse_xacro(root: Element) -> None:
     for block in root.children:
         for element in block.walk() if block.tag in ("link", "joint") else [block]:
             values = element.attributes.values() if block.tag in ("link", "joint") else ()
-            if element.tag.startswith("xacro:") or any(map(_XACRO.search, values)):
-                element.refuse("is unexpanded xacro; expand the file first: xacro robot.urdf.xacro -o robot.urdf")
-
-
-def _ignore(element: Element, robot: Robot) -> None:
-    name = element.attributes.get("name") or element.attributes.get("reference", "")
-    robot.ignore(f"<{element.tag}>", name, physics=bool(_PHYSICS.search(element.tag)))
-    for inner in element.children if element.tag == "gazebo" else ():
-        if inner.tag in _GAZEBO_PHYSICS:
-            robot.ignore(f"Gazebo's <{inner.tag}>", inner.attributes.get("name", name), physics=True)
+            if element.tag.startswith("xacro:") or any(map(XACRO.search, values)):
+                element.refuse_xacro()
 
 
 def _origin(parent: Element) -> Frame:
@@ -128,8 +115,6 @@ def _link(element: Element, robot: Robot, colors: Mapping[str, tuple[float, ...]
             else:
                 shape.color = next((_color(each, colors) for each in child.all("material")), None)
                 link.visuals.append(shape)
-        elif child.tag != "inertial":
-            robot.ignore(f"a link's <{child.tag}>", link.name, physics=child.tag.startswith("inert"))
     return link
 
 

@@ -31,20 +31,15 @@ def joints_of(element: Element, robot: Robot) -> list[Joint]:
             element.refuse('its axis is zero; give it a direction, such as <axis xyz="0 0 1"/>')
     _read_dynamics(joint, element, robot)
     _read_limits(joint, element, robot)
-    for child in element.children:
-        if child.tag not in ("parent", "child", "origin", "axis", "dynamics", "limit", "mimic"):
-            known = child.tag in ("safety_controller", "calibration")
-            robot.ignore(f"a joint's <{child.tag}>", name, physics=not known)
     return [joint]
 
 
 def _read_dynamics(joint: Joint, element: Element, robot: Robot) -> None:
     dynamics = element.one("dynamics")
-    for key in dynamics.attributes if dynamics else ():
-        assert dynamics is not None
-        if key not in ("damping", "friction"):
-            robot.ignore(f"{key!r} in <dynamics>", joint.name, physics="spring" in key.lower())
-        elif (value := dynamics.number(key)) < 0:
+    if dynamics is None:
+        return
+    for key in ("damping", "friction"):
+        if (value := dynamics.number(key, 0.0)) < 0:
             element.refuse(f"its {key} is {value:g}; write zero or more")
         elif joint.type in ("revolute", "prismatic"):
             joint.laws[key] = value
@@ -56,11 +51,6 @@ def _read_limits(joint: Joint, element: Element, robot: Robot) -> None:
     limit, kind = element.one("limit"), element.text("type")
     if limit is None:
         return
-    for key in limit.attributes:
-        if key not in ("lower", "upper"):
-            robot.ignore(
-                "limits of effort and velocity" if key in ("effort", "velocity") else f"{key!r} in <limit>", joint.name
-            )
     lower, upper = _bound(limit, "lower"), _bound(limit, "upper")
     if kind == "planar" and lower != upper:
         robot.ignore("the limits of planar joints", joint.name, physics=True)
@@ -68,11 +58,22 @@ def _read_limits(joint: Joint, element: Element, robot: Robot) -> None:
         return
     if lower > upper:
         element.refuse(f"its lower limit {lower:g} is above its upper limit {upper:g}; swap them")
-    if lower < upper:
+    if limit.attributes.keys() & {"lower", "upper"}:
         joint.limits = lower, upper
-    elif limit.attributes.keys() & {"lower", "upper"}:
-        joint.initial = lower
-        robot.ignore("limits that leave no travel, so that these joints are not limited", joint.name, physics=True)
+
+
+def settle_equal_limits(robot: Robot) -> None:
+    """Weld each joint that its limits lock. 0 and 0 are URDF's defaults, which exporters write where none was set."""
+    coupled = {name for each in robot.couplings for name in (each.leader, each.follower)}
+    for link, joint in [(each, each.joints[0]) for each in robot.links if each.joints]:
+        if joint.limits is None or (value := joint.limits[0]) < joint.limits[1]:
+            continue
+        if value and joint.name not in coupled:
+            link.frame, link.joints = link.frame.then(joint.displacement(value)), []
+            robot.ignore("the coordinates of joints that equal limits lock, which are welded there", joint.name)
+        else:
+            joint.limits, joint.initial = None, value
+            robot.ignore("limits that leave no travel, so that these joints are not limited", joint.name, physics=True)
 
 
 def _bound(limit: Element, key: str) -> float:

@@ -18,6 +18,9 @@ from symcrab.limits import MAX_MAGNITUDE, MAX_XML_DEPTH, MAX_XML_ELEMENTS
 # UTF-32 comes first, since its little-endian mark begins with UTF-16's.
 _WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.-]+)["']""")
+_EBCDIC = "<?xml".encode("cp037")
+_ALIASES = {"windows-31j": "cp932", "x-sjis": "cp932", "windows-874": "cp874"}  # names that Python lacks
+XACRO = re.compile(r"\$\{|\$\((?:arg|eval|env|optenv) ")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
 
@@ -30,6 +33,7 @@ class Element:
     file: str
     line: int
     children: list[Element] = field(default_factory=list)
+    content: str = ""  # the start of the text between its tags
 
     @property
     def place(self) -> str:
@@ -40,6 +44,10 @@ class Element:
     def refuse(self, problem: str) -> NoReturn:
         """Raise the error for a fault here. `problem` should end in its remedy."""
         raise InputError(f"{self.place}: {problem}")
+
+    def refuse_xacro(self) -> NoReturn:
+        """Raise the error for a macro that was left in the file."""
+        self.refuse(f"is unexpanded xacro; expand the file first: xacro {Path(self.file).name} -o expanded.xml")
 
     def all(self, tag: str) -> list[Element]:
         """Return the children with this tag."""
@@ -72,6 +80,8 @@ class Element:
         words = self.text(key).split()
         shown = f"{key}={reprlib.repr(self.attributes[key])}"
         if not all(map(_NUMBER.fullmatch, words)) or count not in (None, len(words)):
+            if XACRO.search(self.attributes[key]):
+                self.refuse_xacro()
             wanted = "a number" if count == 1 else f"{count or 'some'} numbers between spaces"
             self.refuse(f"{shown} is not {wanted}; write finite numbers with a decimal point, and no comma or unit")
         values = tuple(map(float, words))
@@ -107,12 +117,15 @@ def read_xml(path: Path, shown: str) -> Element:
         open_elements[-1].children.append(element)
         open_elements.append(element)
 
+    def characters(data: str) -> None:
+        open_elements[-1].content = (open_elements[-1].content + data.strip())[:200]
+
     def doctype(_: str, system: str | None, __: str | None, has_declarations: int) -> None:
         if system or has_declarations:
             refuse("the DOCTYPE may declare entities, which are never expanded; write them out, and remove it")
 
     parser.StartElementHandler, parser.EndElementHandler = start, lambda _: open_elements.pop()
-    parser.StartDoctypeDeclHandler = doctype
+    parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = doctype, characters
     try:
         parser.Parse(body.encode("utf-8", "surrogatepass"), True)
     except expat.ExpatError as error:
@@ -128,15 +141,16 @@ def _text(data: bytes, shown: str) -> str:
     encoding = next(
         (each for each in _WIDE_ENCODINGS for first in "\ufeff<" if data.startswith(first.encode(each))), ""
     )
-    if not encoding and (declared := _DECLARED.match(data)):
+    is_ebcdic = data.startswith(_EBCDIC)  # whose code pages agree on the characters of a declaration
+    if not encoding and (declared := _DECLARED.match(data[:300].decode("cp037").encode() if is_ebcdic else data)):
+        name = declared[1].decode()
         try:
-            encoding = codecs.lookup(declared[1].decode()).name
-            if declared[0].decode(encoding, "replace") != declared[0].decode("latin-1") or encoding.startswith("utf"):
-                encoding = ""
+            encoding = codecs.lookup(_ALIASES.get(name.lower(), name)).name
+            reads_itself = data[: declared.end()].decode(encoding, "replace") == declared[0].decode("latin-1")
         except (LookupError, UnicodeError):
-            raise InputError(
-                f"{shown}: line 1: the encoding {declared[1].decode()!r} is unknown; save the file as UTF-8"
-            ) from None
+            raise InputError(f"{shown}: line 1: the encoding {name!r} is unknown; save the file as UTF-8") from None
+        if not reads_itself or encoding.startswith("utf-8"):
+            encoding = ""
     try:
         text = data.decode(encoding) if encoding else decoded(data, shown)
     except UnicodeError:

@@ -114,8 +114,11 @@ class _Bodies:
         if (kind == "free" and link.parent) or (link.joints and "free" in (kind, link.joints[0].type)):
             element.refuse("a free joint must be the only joint of a body in <worldbody>; move or remove it")
         joint = Joint(name, "free" if kind == "free" else "ball", element.place)
+        align = element.attributes.get("align", "auto")
         if kind != "free":
             joint.anchor = frame.locate(position_of(element))
+        elif align == "true" or (align == "auto" and is_true(self._source.compiler, "alignfree")):
+            self._robot.ignore("the alignment of free bodies with their inertia, so they keep their frames", link.name)
         if kind in ("hinge", "slide"):
             joint.type = "revolute" if kind == "hinge" else "prismatic"
             joint.axis = frame.rotation @ direction(element, "axis", element.numbers("axis", 3, (0.0, 0.0, 1.0)))

@@ -62,6 +62,7 @@ class Geoms:
                 name = each.attributes.get("name") or PurePosixPath(each.text("file").replace("\\", "/")).stem
                 self._assets[each.tag][name] = source.filled(each, each.tag)
         self._mesh_mass = cache(self._mass_of_mesh)
+        self._corners = cache(lambda mesh: _written_out(mesh).reshape(-1, 3))
 
     def add(self, element: Element, link: Link, outer: Frame) -> Geom:
         """Take in a geom that lies in the frame `outer` of a link."""
@@ -119,14 +120,16 @@ class Geoms:
         return meshed(triangles[:, ::-1] if scale.prod() < 0 else triangles, method)
 
     def _shape(self, geom: Geom) -> Shape | None:
-        """Return a geom's solid, unless it is a mesh that has no file."""
+        """Return a geom's solid, if it is a primitive or a mesh that the file gives."""
         element = geom.element
         if "mesh" in element.attributes or geom.type == "mesh":
-            if "file" not in (mesh := self._asset(element, "mesh")).attributes:
+            if not (mesh := self._asset(element, "mesh")).attributes.keys() & {"file", "vertex"}:
                 return None
             scale, (origin, rotation) = mesh.numbers("scale", 3, (1.0, 1.0, 1.0)), _reference(mesh)
             # MuJoCo stretches after this turn, and a visual before, which is the same if the stretch is even.
             frame = geom.frame.then(Frame(-(origin @ rotation) * scale, rotation.T))
+            if "file" not in mesh.attributes:
+                return Shape("mesh", frame, vertices=self._corners(mesh), scale=scale)
             return Shape("mesh", frame, mesh=self._path(mesh), scale=scale)
         if geom.type not in SIZES:
             return None
@@ -145,9 +148,8 @@ class Geoms:
         """Give each link its visuals and its collision shapes, and the robot its ground."""
         tree, collide = Tree(robot), self._source.has("contact")
         frames = tree.frames({})
-        moving = (0, 0)  # the bits of all geoms that can move
-        for contype, conaffinity in (each.masks for each in self._all if collide and tree.part[each.link.name]):
-            moving = moving[0] | contype, moving[1] | conaffinity
+        movers = _Movers(tree, self._all if collide else [])
+        moving = movers.masks
         floors = [
             each for each in self._all if each.type == "plane" and _is_floor(frames[each.link.name].then(each.frame))
         ]
@@ -158,9 +160,10 @@ class Geoms:
         parts = set()
         for geom in self._all:
             shape, color, link = self._shape(geom), self._color(geom.element), geom.link
-            if "mesh" in geom.element.attributes and shape is None:
+            shows = shape is not None and shape.vertices is None
+            if "mesh" in geom.element.attributes and not shows:
                 robot.ignore("the look of meshes that have no file", geom.label)
-            elif "mesh" in geom.element.attributes and geom.type != "mesh":
+            if "mesh" in geom.element.attributes and shape and geom.type != "mesh":
                 robot.ignore("the fit of primitives to meshes, for which the meshes stand in", geom.label, physics=True)
             is_scenery = link.name == WORLD
             if geom.type in ("plane", "hfield") or is_scenery:
@@ -174,7 +177,9 @@ class Geoms:
                 link.collisions.append(
                     replace(shape or Shape("mesh"), name=geom.element.attributes.get("name", ""), contact=contact)
                 )
-            if shape and geom.element.number("group", 0) < _SHOWN_GROUPS and (color is None or color[3]):
+            if tree.part[link.name] is None and geom is not floor and _meet(geom.masks, movers.apart_from(link)):
+                robot.ignore("obstacles", geom.label, physics=True)
+            if shape and shows and geom.element.number("group", 0) < _SHOWN_GROUPS and (color is None or color[3]):
                 link.visuals.append(replace(shape, color=color))
             if not is_scenery and _meet(geom.masks, moving):
                 parts.add(tree.part[link.name])
@@ -192,6 +197,33 @@ class Geoms:
         values = [amount(each, "friction", _FRICTION) for each in deciding]
         mixed = {"max": max(values), "geometric": math.prod(values) ** (1 / len(values)), "min": min(values)}
         return mixed[word(self._source.option, "fricmix", mixed)] if dimensions > 1 else 0.0
+
+
+class _Movers:
+    """The bits of the geoms that can move: in all as `masks`, and by the body in <worldbody> that each hangs from."""
+
+    def __init__(self, tree: Tree, geoms: list[Geom]) -> None:
+        self._top: dict[str, str] = {}
+        for name, link in tree.links.items():
+            self._top[name] = name if link.parent is None else self._top[link.parent]
+        self._own = dict.fromkeys(self._top.values(), (0, 0))
+        for geom in geoms:
+            if tree.part[geom.link.name]:
+                top = self._top[geom.link.name]
+                self._own[top] = _either(self._own[top], geom.masks)
+        self.masks = self._shared = (0, 0)
+        for own in self._own.values():
+            self._shared = _either(self._shared, (own[0] & self.masks[0], own[1] & self.masks[1]))
+            self.masks = _either(self.masks, own)
+
+    def apart_from(self, link: Link) -> tuple[int, int]:
+        """Return the bits of all but a link's own mechanism, to which its base is no obstacle."""
+        own = self._own[self._top[link.name]]
+        return _either(self._shared, (self.masks[0] & ~own[0], self.masks[1] & ~own[1]))
+
+
+def _either(first: tuple[int, int], second: tuple[int, int]) -> tuple[int, int]:
+    return first[0] | second[0], first[1] | second[1]
 
 
 def _size(geom: Geom) -> Array:

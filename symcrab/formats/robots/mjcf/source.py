@@ -29,6 +29,9 @@ class Source:
     def __init__(self, root: Element, path: Path) -> None:
         self.root, self.folder = root, path.parent
         _include(root, path)
+        for element in root.walk():
+            if element.tag.startswith("xacro:"):
+                element.refuse_xacro()
         self.compiler, self.option = (_together(root.all(tag), root) for tag in ("compiler", "option"))
         self.flags = _together(self.within("option"), root)
         self.degrees = word(self.compiler, "angle", ("degree", "radian")) == "degree"
