@@ -109,7 +109,8 @@ class Machine(Engine):
         if not cohort.decide(np.isfinite(memories[:, self.slots(self.speeds, "rate")]).all(axis=1)):
             raise InputError(
                 f"{self.model.name}: the accelerations at the start are not finite; check for two joints that make "
-                "the same motion with no mass between them, and for sizes or initial values far out of range"
+                "the same motion with no mass between them (if only in this pose, start elsewhere with --initial), "
+                "and for sizes or initial values far out of range"
                 + (", and for a law that divides by zero or leaves its domain there" if self.mechanism.uses else "")
             )
         return memories
