@@ -20,10 +20,10 @@ from tests.support.models import random_state, relative_error
 TIME_OUT = 600  # [s]
 
 
-def cold_generate(model: str) -> float:
+def cold_generate(model: str, *options: str) -> float:
     """Return the seconds that the command takes with an empty cache."""
     with tempfile.TemporaryDirectory() as cache:
-        command = [sys.executable, "-m", "symcrab", "generate", model, "--force"]
+        command = [sys.executable, "-m", "symcrab", "generate", model, "--force", *options]
         started = time.perf_counter()
         subprocess.run(command, env=os.environ | {"SYMCRAB_CACHE": cache}, capture_output=True, check=True)
         return time.perf_counter() - started

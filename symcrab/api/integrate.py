@@ -3,41 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from symcrab.api.adaptive import scipy_steps
+from symcrab.api.clock import SLACK, SPEED_BOUND, Clock, sturdy_method
 from symcrab.api.engine import Engine, Slots
 from symcrab.errors import InputError
 from symcrab.limits import MAX_RECORDED_VALUES, MAX_STEPS
 from symcrab.model.geometry import Array
-from symcrab.runtime.loops import Function, ProgramStepper, Recorder, RungeKutta, Stepper
-
-# No mechanism has a speed like this [m/s or rad/s], so a run that reaches it has diverged.
-SPEED_BOUND = 1e8
-_NUDGE = 1e-9  # of a state, for finite differences
-_STRAY = 10  # times the tolerance
-_SLACK = 1e-6  # of a step, for a duration that is a whole number of them but for rounding
-
-
-@dataclass(frozen=True)
-class Clock:
-    """The time is `origin + steps * step` [s], so that a resumed run sees the very times of an unbroken one."""
-
-    origin: float
-    steps: int
-    step: float
-
-    @property
-    def time(self) -> float:
-        """The time [s]."""
-        return self.origin + self.steps * self.step
-
-    def at_step(self, step: float) -> Clock:
-        """Return a clock at the same time that counts steps of this length."""
-        return self if step == self.step else Clock(self.time, 0, step)
+from symcrab.runtime.loops import ProgramStepper, Recorder, RungeKutta, Stepper
 
 
 @dataclass(frozen=True)
@@ -49,8 +27,18 @@ class Outcome:
     failure: str | None
 
 
-def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots) -> Outcome:
+class Watch(NamedTuple):
+    """`warn` is told at once if a solver of SciPy's all but stalls. A thread is interrupted once `halted` says so."""
+
+    warn: Callable[[str], None] | None = None
+    halted: Callable[[], bool] | None = None
+
+
+def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots, watch: Watch | None = None) -> Outcome:
     """Advance `memory` by the duration of the engine's settings, sampling the slots `recorded`."""
+    warn, halted = watch or Watch()
+    if halted and halted():
+        raise KeyboardInterrupt
     settings = engine.settings
     fixed_step = settings.method in ("implicit", "rk4")
     clock = clock.at_step(settings.step if fixed_step else settings.sample)
@@ -58,13 +46,9 @@ def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots) -> O
         raise InputError(
             f"{settings.duration:g} s in steps of {clock.step:g} s is over {MAX_STEPS:.0e} steps; lengthen them"
         )
-    if fixed_step and (period := engine.poll_period) and clock.step > period * (1 + _SLACK):
-        raise InputError(
-            f"the step of {clock.step:g} s is longer than `sequence.period`, {period:g} s; shorten the step"
-        )
-    steps = math.floor(settings.duration / clock.step + _SLACK)
+    steps = math.floor(settings.duration / clock.step + SLACK)
     rest = settings.duration - steps * clock.step
-    rest = rest if rest > _SLACK * clock.step or not steps else 0.0
+    rest = rest if rest > SLACK * clock.step or not steps else 0.0
     every = max(1, round(min(settings.sample / clock.step, MAX_STEPS)))
     samples = steps // every + 4
     if samples * len(recorded) > MAX_RECORDED_VALUES:
@@ -74,38 +58,26 @@ def integrate(engine: Engine, memory: Array, clock: Clock, recorded: Slots) -> O
         )
     rows = np.empty((samples, len(recorded)))
     recorder = Recorder(engine.programs["observe"], recorded, rows, engine.u, SPEED_BOUND)
-    memory[engine.clock] = clock.time
+    memory[engine.clock : engine.clock + engine.clocks], recorder.halted = clock.time, halted
     if not recorder.record(memory):
         raise InputError("the initial state is too large to compute with; check the initial values and the sizes")
     if fixed_step:
         clock, failure = _fixed_steps(engine, memory, recorder, clock, steps, rest, every)
     else:
-        clock, failure = _scipy_steps(engine, memory, recorder, clock, steps, rest)
+        clock, failure = scipy_steps(engine, memory, recorder, clock, steps, rest, warn)
     return Outcome(rows[: recorder.filled], clock, failure)
 
 
-def _smooth_stretches(engine: Engine, start: float, end: float) -> Iterator[float]:
-    """Yield the end [s] of each stretch of time over which the discrete state holds."""
-    if period := engine.poll_period:
-        for poll in range(math.floor(start / period + _SLACK) + 1, math.ceil(end / period - _SLACK)):
-            yield poll * period
-    yield end
-
-
-def _continuous(engine: Engine) -> tuple[Slots, Slots]:
-    """Return the slots of all that `rhs` gives a rate for, the energy integrals included, and of those rates."""
-    fields = [name for names in engine.module.FIELDS.values() for name in names if f"{name}_rate" in engine.layout]
-    places = engine.every_lane(fields)
-    return engine.slots(places), engine.slots(places, "rate")
-
-
-def _stepper(engine: Engine, memory: Array, step: float) -> Stepper:
+def stepper_for(engine: Engine, memory: Array, step: float) -> Stepper:
+    """Make a memory ready for fixed steps of this length [s], and return what takes them."""
+    if (period := engine.poll_period) and step > period * (1 + SLACK):
+        raise InputError(f"the step of {step:g} s is longer than `sequence.period`, {period:g} s; shorten the step")
     programs = engine.programs
     if engine.settings.method == "implicit":
         engine.set_step(memory, step)
         return ProgramStepper(memory, engine.clock, programs["step"])
     programs["rhs"](memory)
-    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *_continuous(engine), step)
+    return RungeKutta(memory, engine.clock, programs["rhs"], programs["tidy"], *engine.continuous, step)
 
 
 def _fixed_steps(
@@ -114,15 +86,17 @@ def _fixed_steps(
     for step, count in ((clock.step, steps), (rest, 1)):  # a last, shorter step ends on the duration
         if step and count:
             clock = clock.at_step(step)
-            stepper = _stepper(engine, memory, step)
+            stepper = stepper_for(engine, memory, step)
+            stepper.clocks = engine.clocks
             sound = recorder.run(stepper, clock.origin, step, clock.steps, clock.steps + count, every)
             clock = Clock(clock.origin, recorder.reached, step)
             if not sound:
-                return clock, _blame(engine, memory)
+                return clock, blame(engine, memory)
     return clock, None
 
 
-def _blame(engine: Engine, memory: Array) -> str:
+def blame(engine: Engine, memory: Array) -> str:
+    """Return the symptom and the likely cause of a divergence under a fixed step."""
     speeds = np.abs(memory[engine.u])
     symptom = "the state is no longer finite"
     if np.isfinite(speeds).all() and speeds.max() > SPEED_BOUND:
@@ -131,85 +105,6 @@ def _blame(engine: Engine, memory: Array) -> str:
     if engine.settings.method == "rk4":
         return (
             f"{symptom}. The likely cause is a step ({step:g} s) too long for the stiffest contact, gain or damper; "
-            f"shorten it, or use the method {_sturdy(engine)}"
-        )
+            f"shorten it, or use the method {sturdy_method(engine)}"
+        ) + (f". Also {engine.advice}" if engine.has_formulas else "")
     return f"{symptom}. The likely cause is a step ({step:g} s) too long for {engine.stiff_parts}; shorten it"
-
-
-def _sturdy(engine: Engine) -> str:
-    """Return the method that copes best with stiffness."""
-    return '"implicit"' if "step" in engine.programs else '"Radau"'
-
-
-class _NotFinite(Exception):
-    pass
-
-
-def _scipy_steps(
-    engine: Engine, memory: Array, recorder: Recorder, clock: Clock, steps: int, rest: float
-) -> tuple[Clock, str | None]:
-    import scipy.integrate
-
-    settings, programs = engine.settings, engine.programs
-    states, rates = _continuous(engine)
-    function = Function(programs["rhs"], [np.array([engine.clock], dtype=np.intp), states], rates)
-
-    def rhs(time: float, state: Array) -> Array:
-        rows = np.ascontiguousarray(state).reshape(-1, len(states))
-        out = np.empty(rows.shape)
-        if function(memory, (np.array([[time]], dtype=float), rows), out) >= 0:
-            raise _NotFinite
-        return out.reshape(state.shape)
-
-    def jacobian(time: float, state: Array) -> Array:
-        # SciPy's own differences keep lengthening their step along a state that nothing depends on, until it overflows.
-        nudges = _NUDGE * np.maximum(np.abs(state), 1.0)
-        slopes: Array = (rhs(time, state + np.diag(nudges)) - rhs(time, state)).T / nudges
-        return slopes
-
-    def settle(time: float, state: Array) -> None:
-        memory[engine.clock], memory[states] = time, state
-        programs["tidy"](memory)  # first, as under "rk4", so that the efforts are those after a poll
-        programs["rhs"](memory)
-        programs["tidy"](memory)
-
-    end = Clock(clock.origin, clock.steps + steps, clock.step)
-    end = Clock(end.time, 1, rest) if rest else end
-    times = clock.origin + np.arange(clock.steps + 1, clock.steps + steps + 1) * clock.step
-    times = np.append(times, end.time) if rest else times
-    advice = f"Check the gains and the initial state, or use the method {_sturdy(engine)}"
-    advice = advice if "step" in programs else f"{advice}. Also {engine.advice}"
-    stiff = {"jac": jacobian} if settings.method in ("Radau", "BDF", "LSODA") else {}
-
-    def has_strayed(state: Array) -> bool:
-        return bool((np.abs(memory[states] - state) > _STRAY * settings.tolerance * (1 + np.abs(state))).any())
-
-    def started(time: float, until: float) -> Any:
-        method, tolerance = getattr(scipy.integrate, str(settings.method)), settings.tolerance
-        return method(rhs, time, memory[states], until, rtol=tolerance, atol=tolerance, **stiff)
-
-    time, sampled = clock.time, 0
-    try:
-        for until in _smooth_stretches(engine, time, end.time):
-            solver = started(time, until)
-            while solver.status == "running":
-                message = solver.step()
-                if solver.status == "failed":
-                    return Clock(time, 0, clock.step), f"SciPy's {settings.method} gave up: {message} {advice}"
-                time, due = solver.t, int(np.searchsorted(times, solver.t, side="right"))
-                if due > sampled:
-                    between = solver.dense_output()
-                    for each in times[sampled:due]:
-                        settle(each, between(each))
-                        if not recorder.record(memory):
-                            raise _NotFinite
-                    sampled = due
-                settle(time, solver.y)
-                if not np.abs(memory[engine.u]).max() <= SPEED_BOUND:
-                    raise _NotFinite
-                # The solver's own state is not projected onto the constraints, so it starts afresh once it has strayed.
-                if engine.is_constrained and solver.status == "running" and has_strayed(solver.y):
-                    solver = started(time, until)
-    except _NotFinite:
-        return Clock(time, 0, clock.step), f"the state grew without bound. {advice}"
-    return end, None

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 BOOKKEEPING = ("clock origin", "clock steps", "clock step", "initial energy")
 
 Variable = tuple[tuple[str, ...], Any, dict[str, Any]]
+Values = Mapping[str, Any]  # of a run's variables and labels, as plain arrays and lists
 
 
 class Sampler(ABC):
@@ -43,8 +44,18 @@ class Sampler(ABC):
         """Yield what is suspect about the start."""
 
     @abstractmethod
-    def doubts_after(self, memory: Array, run: xr.Dataset) -> Iterator[str]:
+    def doubts_after(self, memory: Array, run: Values) -> Iterator[str]:
         """Yield what is suspect about a run that finished."""
+
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """Each set of labels, by its name."""
+        return {name: list(each) for name, (_, each) in self._labels_by_name().items()}
+
+    @property
+    def weight(self) -> float | None:
+        """The model's weight [N], if it has bodies."""
+        return None
 
     def mechanical_energy(self, row: Array) -> float:
         """Return the kinetic plus the potential energy [J] in a sample, or zero where they are not known."""
@@ -73,7 +84,10 @@ class Sampler(ABC):
             **self._about_the_model(),
         }
         unused = set(self._labels.dims) - used
-        return xr.Dataset(variables, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
+        along, times, about = variables["time"]
+        wrapped = {name: _unexamined(*each) for name, each in variables.items()}
+        wrapped["time"] = along, _index(times, float), about
+        return xr.Dataset(wrapped, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
 
     @abstractmethod
     def _labels_by_name(self) -> dict[str, tuple[str, Iterable[str]]]:
@@ -84,7 +98,7 @@ class Sampler(ABC):
         """Return the attributes that hold the model."""
 
     def _times(self, rows: Array) -> Variable:
-        return ("time",), _index(_labelled(rows[:, 0]), float), {"units": "s"}
+        return ("time",), _labelled(rows[:, 0]), {"units": "s"}
 
     @cached_property
     def _labels(self) -> xr.Dataset:
@@ -94,7 +108,7 @@ class Sampler(ABC):
         labels = self._labels_by_name() | {"state": ("state", [*BOOKKEEPING, *self.engine.saved_state[0]])}
         return xr.Dataset(
             coords={
-                name: (along, _index(each) if name == along else _frozen(each))
+                name: (along, _index(each)) if name == along else _unexamined((along,), _frozen(each), {})
                 for name, (along, each) in labels.items()
             }
         )
@@ -112,6 +126,13 @@ def _labelled(times: Array) -> Array:
     """Return times without the rounding of `steps * step`, so that `run.sel(time=0.35)` finds its sample."""
     rounded = np.round(times, 9)
     return np.where(np.abs(rounded - times) <= 1e-15 * times, rounded, times)
+
+
+def _unexamined(dimensions: tuple[str, ...], values: Any, about: dict[str, Any]) -> Any:
+    """Return a variable of a plain array. To examine one, xarray would import Dask, wherever that is installed."""
+    import xarray as xr
+
+    return xr.Variable(dimensions, values, about, fastpath=True)
 
 
 def _index(labels: Iterable[Any], dtype: type = object) -> Any:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symcrab.api.clock import Clock
 from symcrab.api.engine import Engine
 from symcrab.api.equations import Equations
-from symcrab.api.integrate import Clock, integrate
-from symcrab.api.load import Source, as_run, load_any
+from symcrab.api.integrate import Outcome, Watch, integrate
+from symcrab.api.load import Source, as_run, is_of_user, load_any
 from symcrab.api.machine import Machine
 from symcrab.api.recording import Recording
 from symcrab.api.sampler import BOOKKEEPING, Sampler, Variable, reaches
@@ -79,10 +80,17 @@ def simulate(
         raise InputError("`resume` needs a run that finished, with its last sample, and no `scenario` or `initial`")
     if earlier is not None:
         model = earlier
+        if scenario is None and earlier.attrs.get("stepped"):
+            raise InputError(
+                "this run was driven from outside through a `Simulation`, and does not hold its controller, so it "
+                "cannot be repeated or resumed; run the controller again, or name a scenario to run the model alone"
+            )
         if scenario is None:
             scenario, stored = str(earlier.attrs.get("scenario")), stored_tables(earlier, "settings")
             if isinstance(initial, Mapping):
                 changes["initial"] = {**stored.get("initial", {}), **initial}
+            if is_of_user(earlier) and step is not None:  # as for the equations themselves, it chooses the method
+                stored.pop("method", None)
             changes = stored | changes
             start = earlier["final_state"] if resume else None if initial else earlier.get("initial_state")
     elif scenario is None and isinstance(model, Equations):
@@ -92,7 +100,7 @@ def simulate(
     left_with = None
     if earlier is not None and resume and "energy" in earlier:
         left_with = float(earlier["energy"].values[-1, :2].sum())
-    return run_prepared(sampler, scenario, _warn, start, left_with)
+    return run_prepared(sampler, scenario, Watch(_warn), start, left_with)
 
 
 def prepare(model: Model | UserModel, scenario: str | None, changes: Mapping[str, Any]) -> tuple[str, Sampler]:
@@ -115,15 +123,15 @@ def _prepared(model: Model | UserModel, settings: str) -> Sampler:
 def run_prepared(
     recording: Sampler,
     scenario: str,
-    warn: Callable[[str], None],
+    watch: Watch,
     start: xr.DataArray | None = None,
     left_with: float | None = None,
 ) -> xr.Dataset:
-    """Run from the scenario's start, or from a saved state, and tell `warn` of each doubt.
+    """Run from the scenario's start, or from a saved state, and tell `watch` of each doubt.
 
     `left_with` is the kinetic and potential energy [J] at the end of the run that this one resumes.
     """
-    engine = recording.engine
+    engine, warn = recording.engine, watch.warn or _warn
     memory = engine.memory()
     clock, initial_energy = Clock(0.0, 0, 0.0), None
     if start is None:
@@ -137,24 +145,40 @@ def run_prepared(
     states = {} if start is None else {"initial_state": _saved(engine, memory, clock, initial_energy or 0.0)}
 
     started = time.perf_counter()
-    outcome = integrate(engine, memory, clock, recording.slots)
+    outcome = integrate(engine, memory, clock, recording.slots, watch)
     wall_time = time.perf_counter() - started
 
     if initial_energy is None:
         initial_energy = recording.mechanical_energy(outcome.rows[0])
-    variables = recording.samples(outcome.rows, initial_energy)
-    if outcome.failure is None:
-        variables |= recording.totals(memory, outcome.rows)
-        states["final_state"] = _saved(engine, memory, outcome.clock, initial_energy)
-        states["final_state"][2].update(recording.span(outcome.rows))
-    run = recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
+    run = run_of(recording, scenario, memory, outcome, initial_energy, states)
     run.encoding["wall_time"] = wall_time  # not an attribute, so that equal runs are identical
     if outcome.failure:
-        message = f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
-        raise DivergenceError(message, outcome.clock.time, run)
-    for doubt in recording.doubts_after(memory, run):
+        raise DivergenceError(divergence_message(engine, outcome), outcome.clock.time, run)
+    for doubt in recording.doubts_after(memory, {str(name): each.values for name, each in run.variables.items()}):
         warn(f"{engine.name}: {doubt}")
     return run
+
+
+def divergence_message(engine: Engine, outcome: Outcome) -> str:
+    """Say when a run failed, and why."""
+    return f"{engine.name}: the run diverged at {outcome.clock.time:.6g} s: {outcome.failure}"
+
+
+def run_of(
+    recording: Sampler,
+    scenario: str,
+    memory: Array,
+    outcome: Outcome,
+    initial_energy: float,
+    states: Mapping[str, Variable],
+) -> xr.Dataset:
+    """Return the samples of an outcome as a run, with any saved `states` and the one in `memory`."""
+    variables, states = recording.samples(outcome.rows, initial_energy), dict(states)
+    if outcome.failure is None:
+        variables |= recording.totals(memory, outcome.rows)
+        states["final_state"] = _saved(recording.engine, memory, outcome.clock, initial_energy)
+        states["final_state"][2].update(recording.span(outcome.rows))
+    return recording.dataset(variables | states, scenario, "diverged" if outcome.failure else "ok")
 
 
 def _warn(message: str) -> None:

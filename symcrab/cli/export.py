@@ -2,25 +2,41 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import symcrab
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, model_or_run
 from symcrab.cli.output import JsonFlag, print_json, print_table, reporting
+
+_FORMATS = (
+    "latex: Kane's equations, as a document for pdflatex. c: C99 with a header, for the dynamics, their derivatives "
+    "and the time step. numpy, matlab: the dynamics, as one file. mjcf: the model, for MuJoCo."
+)
 
 
 def export(
     model: Annotated[str, typer.Argument(help="A bundled name, a model file, or a saved run.")],
-    to: Annotated[str, typer.Option(metavar="FORMAT", help="latex: Kane's equations, as a document for pdflatex.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write.")],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS)],
+    out: Annotated[str, typer.Option(metavar="PATH", help="The file to write or, for code, a folder.")],
+    scenario: Annotated[
+        str | None, typer.Option(help="For code: its start and control. By default, the first.")
+    ] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a model's equations for another program to read."""
     with reporting(as_json):
-        loaded = symcrab.load(model)
-        summary = {"name": loaded.name, "format": to, "out": str(symcrab.export(loaded, to, out))}
+        from symcrab.api.load import as_run, load_any
+
+        source = model_or_run(model, floating, contacts, initial)
+        run = as_run(source)  # which knows its own scenario
+        loaded = load_any(source if run is None else run)
+        path = symcrab.export(loaded if run is None else run, to, out, scenario=scenario)
+        summary = {"name": loaded.name, "format": to, "out": str(path)}
         if as_json:
             print_json({"status": "ok"} | summary)
         else:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from symcrab.model.many import cos, hypot, sin
+
 Array = NDArray[np.float64]
 
 IDENTITY: Array = np.eye(3)
@@ -56,7 +58,7 @@ class Mass(NamedTuple):
     def joined(self, other: Mass) -> Mass:
         """Return the two as one rigid body."""
         if other.mass == 0:
-            return self
+            return self._replace(inertia=self.inertia + other.inertia)
         mass = self.mass + other.mass
         center = self.center + other.mass / mass * (other.center - self.center)
         return Mass(mass, center, self.inertia_about(center) + other.inertia_about(center))
@@ -64,14 +66,14 @@ class Mass(NamedTuple):
 
 def unit(vector: Sequence[float]) -> Array:
     """Return a vector scaled to length one."""
-    return np.array(vector, dtype=np.float64) / math.hypot(*vector)
+    return np.asarray(np.array(vector) / hypot(*vector))
 
 
 def rotation_from_angles(angles: Sequence[float]) -> Array:
     """Return the turn by roll about x, then pitch about y, then yaw about z, all axes of the outer frame."""
     if not any(angles):
         return IDENTITY
-    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in angles)
+    (cr, sr), (cp, sp), (cy, sy) = ((cos(angle), sin(angle)) for angle in angles)
     return np.array(
         [
             [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
@@ -81,9 +83,17 @@ def rotation_from_angles(angles: Sequence[float]) -> Array:
     )
 
 
+def angles_from_rotation(rotation: Array) -> tuple[float, float, float]:
+    """Return the roll, pitch and yaw of a rotation. They give it back to rounding, at a quarter turn of pitch too."""
+    level = math.hypot(rotation[0, 0], rotation[1, 0])
+    yaw = math.atan2(rotation[1, 0], rotation[0, 0]) if level > 1e-16 else 0.0
+    across = math.cos(yaw) * rotation[1] - math.sin(yaw) * rotation[0]  # the middle row, with the yaw undone
+    return math.atan2(-across[2], across[1]) + 0.0, math.atan2(-rotation[2, 0], level) + 0.0, yaw + 0.0
+
+
 def quaternion_from_angles(angles: Sequence[float]) -> tuple[float, float, float, float]:
     """Return the same turn as `rotation_from_angles`, as (w, x, y, z)."""
-    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle / 2), math.sin(angle / 2)) for angle in angles)
+    (cr, sr), (cp, sp), (cy, sy) = ((cos(angle / 2), sin(angle / 2)) for angle in angles)
     return (
         cr * cp * cy + sr * sp * sy,
         sr * cp * cy - cr * sp * sy,

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from symcrab.model.symbols import Symbols
 
 _DROP_HEIGHT = 0.2  # [m]
+# A robot file cannot state a step, and a smaller robot's landing is over within the default one.
+_TINY, _TINY_STEP = 0.01, 5e-5  # [m], [s]
 
 
 class Mechanism:
@@ -66,6 +68,8 @@ class Mechanism:
         if self.floats and base:
             for name, clearance in (("stand", "resting"), ("drop", _DROP_HEIGHT)):
                 built_in = {"duration": 2} | ({"clearance": clearance} if self.base_contacts else {})
+                if self.document.is_imported and self.defaults.size < _TINY:
+                    built_in["step"] = _TINY_STEP
                 scenarios[name] = built_in | scenarios.get(name, {})
             if self.base_contacts and base.table.position == "tip":  # at the origin it would start half buried
                 scenarios = {name: {"clearance": "resting"} | each for name, each in scenarios.items()}
@@ -163,6 +167,11 @@ class Model:
     def assumptions(self) -> tuple[str, ...]:
         """What the model's maker chose and did not measure, in words."""
         return tuple(self._mechanism.document.assumptions)
+
+    @property
+    def ignored(self) -> tuple[str, ...]:
+        """What the robot file that it came from has and the model has not, in words."""
+        return tuple(self._mechanism.document.ignored)
 
     @property
     def scenarios(self) -> tuple[str, ...]:
@@ -284,6 +293,20 @@ def lanes_of(model: Model) -> Lanes:
         return model._mechanism.lanes
     except Fault as fault:
         raise fault.in_source(model._source) from None
+
+
+def starting_at(model: Model, initial: Mapping[str, Any]) -> Model:
+    """Return a model whose every scenario starts with these coordinates and speeds."""
+    mechanism, tables = model._mechanism, model._mechanism.tables()
+    try:
+        values = in_si(initial, mechanism.coordinates.state_units, ("initial",))
+    except Fault as fault:
+        raise fault.in_source(model._source) from None
+    own = tables.get("scenarios", {})
+    tables["scenarios"] = {
+        name: own.get(name, {}) | {"initial": each.initial | values} for name, each in mechanism.scenarios.items()
+    }
+    return Model(tables, model._source)
 
 
 def in_scenario(model: Model, name: str | None, changes: Mapping[str, Any]) -> tuple[str, Model, schema.Scenario]:

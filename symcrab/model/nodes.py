@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,10 +9,12 @@ import numpy as np
 from symcrab.model.bodies import FOOT, Body, Point
 from symcrab.model.document import Fault
 from symcrab.model.geometry import IDENTITY, SAME, ZERO, Array, Frame, Mass, rotation_from_quaternion, unit
+from symcrab.model.many import cos, principal_values, sin
 from symcrab.model.schema import Gait, Joint
 from symcrab.model.structure import WORLD, Motion, Surface, coordinates_of, speeds_of
 
 BASE = "base"
+PLAIN = ("none", 0)  # the role of a point that is only recorded
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Mark:
         """What meets the ground here."""
         table = self.point.table
         return "none" if not table.contact else "sphere" if table.radius else "ellipsoid" if table.size else "point"
+
+    @property
+    def role(self) -> tuple[str, int]:
+        """What points must share to be lanes of one site. A bare contact is a sphere of no radius."""
+        return "sphere" if self.surface == "point" else self.surface, self.steered.joints if self.steered else 0
 
 
 @dataclass(eq=False)
@@ -90,6 +96,19 @@ class Node:
 
     def _names(self, suffixes: tuple[str, ...]) -> list[str]:
         return [self.name] if len(suffixes) == 1 else [f"{self.name}.{suffix}" for suffix in suffixes]
+
+
+class MasslessFault(Fault):
+    """The joint of `node`, at an end of the tree, meets no inertia."""
+
+    def __init__(self, node: Node) -> None:
+        assert node.body is not None
+        super().__init__(
+            [*node.body.path, "joint"],
+            "moves no mass, or turns its body about an axis with no inertia (a point's, or a thin rod's own); "
+            "give the body a mass and a solid shape or an inertia, or weld it",
+        )
+        self.node = node
 
 
 Seats = dict[str, tuple[Node, Frame]]  # by a body's name, the node that it is part of and its frame there
@@ -176,7 +195,7 @@ def _steered(body: Body, point: Point, node: Node, seats: Seats, gait: Gait | No
         joints, node = joints + 1, node.parent
     if not joints:
         raise Fault(point.path, "no joint moves this foot; add one, or remove the limb's `phase`")
-    ahead = np.array([math.cos(gait.direction), math.sin(gait.direction), 0.0])
+    ahead = np.array([cos(gait.direction), sin(gait.direction), 0.0])
     axes = seat.rotation * body.sense * (1 if limb.mirror == "none" else -1)  # the sense of the limb's parent
     return Steered(joints, limb.phase, axes @ ahead, axes[:, 2])
 
@@ -190,11 +209,7 @@ def _check_moves_mass(node: Node) -> None:
     if node.motion == "slide":
         moves = node.mass.mass > 0
     else:
-        least = node.axis @ inertia @ node.axis if node.motion == "turn" else np.linalg.eigvalsh(inertia)[0]
+        least = node.axis @ inertia @ node.axis if node.motion == "turn" else principal_values(inertia)[0]
         moves = least > 1e-14 * np.trace(inertia)
     if not moves:
-        raise Fault(
-            [*node.body.path, "joint"],
-            "moves no mass, or turns its body about an axis with no inertia (a point's, or a thin rod's own); "
-            "give the body a mass and a solid shape or an inertia, or weld it",
-        )
+        raise MasslessFault(node)

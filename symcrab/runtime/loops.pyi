@@ -1,6 +1,6 @@
 """Run compiled programs over a batch, along directions or through time. Slots are indices into a module's memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,8 @@ class Jacobian(Function):
 class Stepper:
     """Advances the state in a memory by one step. `clock` is the slot of the time."""
 
+    clocks: int  # how many slots from there hold it
+
 class ProgramStepper(Stepper):
     """A whole step is one generated program."""
 
@@ -69,6 +71,7 @@ class Recorder:
 
     filled: int
     reached: int  # the number of the last step taken
+    halted: Callable[[], bool] | None  # `run` raises KeyboardInterrupt once this says so
 
     def __init__(self, observe: Program, recorded: _Slots, rows: _Floats, watched: _Slots, bound: float) -> None: ...
     def record(self, memory: _Floats) -> bool:
@@ -78,4 +81,36 @@ class Recorder:
         """Step from time `origin + first * step` to `origin + last * step` without the GIL.
 
         Records each `every` steps, and at the end. Returns False at once if a `watched` slot leaves the bound.
+        """
+
+class Command:
+    """Values from outside, of at most `bound` in size. Each slot gets its offset plus the entry `source` of `held`."""
+
+    def __init__(self, slots: _Slots, sources: _Slots, offsets: _Floats, held: _Floats, bound: float) -> None: ...
+
+class Driver:
+    """Takes `count` steps at a time from time zero, and records each `every`. `refresh` runs after a new command."""
+
+    steps: int
+    commanded: bool
+
+    def __init__(
+        self,
+        stepper: Stepper,
+        recorder: Recorder,
+        torques: Command,
+        targets: Command,
+        refresh: Sequence[Program],
+        step: float,
+        count: int,
+        every: int,
+    ) -> None: ...
+    def empty(self) -> None:
+        """Have the recorder fill its rows from the first again."""
+
+    def advance(self, torques: object, targets: object) -> int:
+        """Apply the commands that are not None, take the steps without the GIL, and return 0.
+
+        With nothing changed, returns 1 if a command is no plain vector of floats within its bound, and 2 if the
+        recorder lacks room. Returns 3 if the motion diverged.
         """

@@ -313,6 +313,15 @@ cdef class Stepper:
     cdef double[::1] memory
     cdef Py_ssize_t clock
     cdef int64_t steps_between_looks  # at how long the loop has run
+    cdef public Py_ssize_t clocks
+
+    def __cinit__(self):
+        self.clocks = 1
+
+    cdef inline void set_time(self, double time) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.clocks):
+            self.memory[self.clock + i] = time
 
     cdef void advance(self, double now, double then) noexcept nogil:
         pass
@@ -326,7 +335,7 @@ cdef class ProgramStepper(Stepper):
         self.steps_between_looks = 1 + step.calls_between_signals // 100  # a step may take hundreds of passes
 
     cdef void advance(self, double now, double then) noexcept nogil:
-        self.memory[self.clock] = now
+        self.set_time(now)
         self.step.run(&self.memory[0])
 
 
@@ -366,7 +375,7 @@ cdef class RungeKutta(Stepper):
             rate = memory[self.rates[i]]
             self.total[i] += weight * rate
             memory[self.states[i]] = self.start[i] + reach * rate
-        memory[self.clock] = time
+        self.set_time(time)
         self.rhs.run(memory)
 
 
@@ -378,6 +387,7 @@ cdef class Recorder:
     cdef double bound
     cdef readonly Py_ssize_t filled
     cdef readonly int64_t reached
+    cdef public object halted
 
     def __init__(self, Program observe, recorded, double[:, ::1] rows, watched, double bound):
         if rows.shape[1] != len(recorded):
@@ -415,10 +425,107 @@ cdef class Recorder:
                     n += 1
                     now, then = then, origin + n * step
                     stepper.advance(now, then)
-                    memory[stepper.clock] = then
+                    stepper.set_time(then)
                     sound = gather(memory, &self.watched[0], self.watched.shape[0], &self.scratch[0], self.bound)
                     if sound and (n % every == 0 or n == last):
                         sound = self.sample(memory)
             self.reached = n
             PyErr_CheckSignals()
+            if self.halted is not None and self.halted():  # only the main thread gets signals
+                raise KeyboardInterrupt
         return sound
+
+
+cdef enum:
+    ADVANCED, UNREADABLE, FULL, DIVERGED
+
+
+cdef class Command:
+    cdef const Py_ssize_t[::1] slots, sources
+    cdef const double[::1] offsets
+    cdef double[::1] held, offered
+    cdef double bound
+
+    def __init__(self, slots, sources, offsets, held, double bound):
+        if not len(slots) == len(sources) == len(offsets) or any([not 0 <= each < len(held) for each in sources]):
+            raise ValueError("each slot needs a source and an offset")
+        self.slots, self.sources, self.offsets, self.held, self.bound = slots, sources, offsets, held, bound
+        self.offered = np.empty(len(held))
+
+    cdef bint offer(self, values) except -1:
+        """Take a copy of a plain vector of floats within the bound, or tell that this is none."""
+        cdef Py_buffer view
+        cdef Py_ssize_t i
+        cdef bint fits
+        if type(values) is not ndarray or values.dtype.char != "d" or not self.held.shape[0]:
+            return False
+        PyObject_GetBuffer(values, &view, PyBUF_STRIDES | PyBUF_FORMAT)
+        fits = view.ndim == 1 and view.shape[0] == self.held.shape[0] and view.format[0] == c"d"
+        for i in range(self.held.shape[0] if fits else 0):
+            self.offered[i] = (<double*> (<char*> view.buf + i * view.strides[0]))[0]
+            fits &= fabs(self.offered[i]) <= self.bound
+        PyBuffer_Release(&view)
+        return fits
+
+    cdef void apply(self, double* memory) noexcept:
+        cdef Py_ssize_t i
+        for i in range(self.held.shape[0]):
+            self.held[i] = self.offered[i]
+        for i in range(self.slots.shape[0]):
+            memory[self.slots[i]] = self.offsets[i] + self.held[self.sources[i]]
+
+
+cdef class Driver:
+    cdef Stepper stepper
+    cdef Recorder recorder
+    cdef Command torques, targets
+    cdef list refresh
+    cdef double step
+    cdef int64_t count, every
+    cdef public int64_t steps
+    cdef public bint commanded
+
+    def __init__(self, stepper, recorder, torques, targets, refresh, double step, int64_t count, int64_t every):
+        self.stepper, self.recorder, self.torques, self.targets = stepper, recorder, torques, targets
+        self.refresh, self.step, self.count, self.every = list(refresh), step, count, every
+
+    def empty(self):
+        self.recorder.filled = 0
+
+    def advance(self, torques, targets):
+        cdef Stepper stepper = self.stepper
+        cdef Recorder recorder = self.recorder
+        cdef Program program
+        cdef double* memory = &stepper.memory[0]
+        cdef int64_t n = self.steps, last = n + self.count, stop
+        cdef bint sound = True
+        if torques is not None and not self.torques.offer(torques):
+            return UNREADABLE
+        if targets is not None and not self.targets.offer(targets):
+            return UNREADABLE
+        if recorder.filled + last // self.every - n // self.every > recorder.rows.shape[0]:
+            return FULL
+        if torques is not None:
+            self.torques.apply(memory)
+        if targets is not None:
+            self.targets.apply(memory)
+        if torques is not None or targets is not None:
+            self.commanded = True
+            for program in self.refresh:
+                program.run(memory)
+        while True:
+            stop = min(last, n + stepper.steps_between_looks)
+            with nogil:
+                while n < stop and sound:
+                    n += 1
+                    stepper.advance((n - 1) * self.step, n * self.step)
+                    memory[stepper.clock] = n * self.step
+                    sound = gather(
+                        memory, &recorder.watched[0], recorder.watched.shape[0], &recorder.scratch[0], recorder.bound
+                    )
+                    if sound and n % self.every == 0:
+                        sound = recorder.sample(memory)
+            self.steps = n
+            if n == last or not sound:
+                return ADVANCED if sound else DIVERGED
+            PyErr_CheckSignals()

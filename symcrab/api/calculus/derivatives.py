@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from symcrab.api.calculus.chart import Chart
 from symcrab.api.calculus.slopes import Inputs, Matrix, Slopes, singly, suffixed
-from symcrab.api.calls import Call
+from symcrab.api.calls import ProgramCall
 from symcrab.api.engine import TIME, Engine, Place
 from symcrab.model.geometry import Array
 
@@ -29,12 +29,8 @@ class Derivatives(ABC):
         """Return the function of `t`, `x` and `inputs` that runs a program and reads some places."""
         engine = self.engine
         slots = {name: engine.slots(places) for name, places in self._driven.items()}
-        call = Call.of(engine.programs[program], engine.numbers(), slots, engine.slots(results), engine.advice)
-        return lambda t, x, inputs: call(t, x, self._held + inputs)
-
-    def rates(self, t: ArrayLike, x: ArrayLike, inputs: Array) -> Array:
-        """Return `rhs`."""
-        return self._rates(t, x, inputs)
+        call = ProgramCall(engine, program, engine.numbers(), slots, engine.slots(results))
+        return (lambda t, x, inputs: call(t, x, self._held + inputs)) if self._held.any() else call
 
     def state_jacobian(self, t: ArrayLike, x: ArrayLike, inputs: Array | float = 0.0) -> Array:
         """Return the derivative of `rates` by `x`."""
@@ -53,7 +49,7 @@ class Derivatives(ABC):
         """Return the derivative of `rhs` by each parameter."""
 
     @abstractmethod
-    def chart(self, t: Array, x: Array) -> Chart:
+    def chart(self, t: Array, x: Array, inputs: Array) -> Chart:
         """Return independent coordinates about one state."""
 
     @property
@@ -62,7 +58,8 @@ class Derivatives(ABC):
         """The slopes of the rates of `x`, along `x` and the inputs."""
 
     @cached_property
-    def _rates(self) -> Callable[[ArrayLike, ArrayLike, Array], Array]:
+    def rates(self) -> Callable[[ArrayLike, ArrayLike, Array], Array]:
+        """`rhs`, as a function of `t`, `x` and `inputs`."""
         return self.driven("rhs", suffixed(self.engine.x, "rate"))
 
     @cached_property
