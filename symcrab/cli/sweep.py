@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from symcrab.cli.models import ContactFlag, FloatingFlag, InitialFlag, assignments, model_or_run
 from symcrab.cli.output import FAILED, JsonFlag, complain, print_json, print_table, reporting
-from symcrab.cli.simulate import assignments
 from symcrab.errors import InputError
 
 _COUNTED = ("ok", "diverged", "refused", "warned")
@@ -31,7 +31,7 @@ def sweep(
     table: Annotated[
         Path | None, typer.Option(metavar="FILE", help="CSV or xlsx: a column for each name, a row for each run.")
     ] = None,
-    scenario: Annotated[str | None, typer.Option(help="This and the next eight are as for `simulate`.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="This and the next seven are as for `simulate`.")] = None,
     duration: Annotated[str | None, typer.Option(metavar="T")] = None,
     step: Annotated[str | None, typer.Option(metavar="H")] = None,
     sample: Annotated[str | None, typer.Option(metavar="T")] = None,
@@ -39,7 +39,9 @@ def sweep(
     tolerance: float | None = None,
     drive: str | None = None,
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE")] = None,
-    initial: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE")] = None,
+    floating: FloatingFlag = False,
+    contacts: ContactFlag = None,
+    initial: InitialFlag = None,
     trajectories: Annotated[bool, typer.Option("--trajectories", help="Keep each run's motion too.")] = False,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Threads. By default, one for each core.")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
@@ -53,7 +55,7 @@ def sweep(
             raise InputError("give --vary NAME=START:STOP:COUNT, such as ground.friction=0.2:0.8:4, or else --table")
         settings = {"duration": duration, "step": step, "sample": sample, "method": method, "tolerance": tolerance}
         plan = Plan.of(
-            model,
+            model_or_run(model, floating, contacts),
             table or _varied(vary or []),
             scenario,
             (random, latin, seed),

@@ -31,6 +31,7 @@ class Job(NamedTuple):
     scenario: str
     settings: str
     trajectories: bool
+    size: int  # of the whole sweep, so that every chunk is computed in the same way
     names: tuple[tuple[str, str], ...]  # "parameters" or "initial", and a name there
 
     def run(self, runs: range, columns: Sequence[NDArray[Any]], workers: int | None) -> Chunk:
@@ -56,7 +57,7 @@ def release() -> str:
 def _batch(job: Job) -> Batch:
     tables = json.loads(job.model)
     model = UserModel(tables) if tables.get("kind") == KIND else Model(tables, tables.get("name", "model"))
-    return Batch(model, job.scenario, json.loads(job.settings), job.trajectories)
+    return Batch(model, job.scenario, json.loads(job.settings), job.trajectories, job.size)
 
 
 def _figure_units(model: Model | UserModel) -> tuple[dict[str, str], dict[str, str]]:

@@ -139,7 +139,9 @@ class Plan:
             (scenario, _, resolved), text = in_scenario(model, scenario, changes), mechanism_of(model).json
         in_si = resolved.model_dump(exclude={"parameters"}, exclude_none=True)
         stated = json.dumps({key: value for key, value in in_si.items() if key in changes})
-        job = Job(text, scenario, stated, trajectories, tuple((each.role, each.name) for each in design.varied))
+        job = Job(
+            text, scenario, stated, trajectories, design.total, tuple((each.role, each.name) for each in design.varied)
+        )
         # A method that nobody has stated is chosen in each run, as `simulate` would choose it.
         shared = {key: value for key, value in in_si.items() if key != "method" or key in changes}
         attributes = {"format": RESULTS_VERSION, "name": model.name, "scenario": scenario, "model": text}
