@@ -21,6 +21,7 @@ from benchmarks import (  # noqa: E402
     peers,
     robots,
     scaling,
+    sweep_memory,
     sympy_models,
 )
 
@@ -33,6 +34,7 @@ BENCHMARKS = {
     "generation": generation,
     "robots": robots,
     "sympy": sympy_models,
+    "sweep-memory": sweep_memory,
 }
 EVERY, PEERS = [*peers.COMPARISONS, *BENCHMARKS], [*peers.COMPARISONS, "accuracy", "cycles"]
 

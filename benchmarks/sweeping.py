@@ -5,6 +5,7 @@ from functools import partial
 
 import mujoco
 import numpy as np
+import pandas as pd
 from mujoco import rollout
 from scipy.stats import qmc
 
@@ -12,7 +13,6 @@ import symcrab
 from benchmarks.hardware import CORES, use_cores
 from benchmarks.timing import Row, agree, interleaved
 from benchmarks.walking import ALIKE, fastest_settings
-from symcrab.api.batch import Batch, Variation
 from tests.support.mujoco_walk import MujocoWalk
 
 WALKS, ROUNDS = 1024, 2
@@ -44,8 +44,7 @@ def samples(model: symcrab.Model) -> list[dict[str, float]]:
 
 def our_distances(model: symcrab.Model, changes: list[dict[str, float]], threads: int) -> np.ndarray:
     """Return how far each walk goes [m], or NaN for one that fails."""
-    results = Batch(model).run([Variation(each) for each in changes], threads)
-    return np.array([each.figures.get("distance", np.nan) for each in results])
+    return symcrab.sweep(model, pd.DataFrame(changes), workers=threads)["distance"].values
 
 
 def threaded_rollout(model: symcrab.Model, changes: list[dict[str, float]]) -> Callable[[int], np.ndarray]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from symcrab.api.simulate import simulate
     from symcrab.api.stepping.simulation import Simulation
     from symcrab.api.summary import summary
+    from symcrab.api.sweeping.sweep import sweep
     from symcrab.api.symbolic import SymbolicEquations, symbolic
     from symcrab.api.tuning.optimize import optimize
     from symcrab.api.tuning.optimum import Optimum
@@ -59,6 +60,7 @@ __all__ = [
     "save",
     "simulate",
     "summary",
+    "sweep",
     "symbolic",
     "verify",
     "view",
@@ -86,6 +88,7 @@ _HOMES = {
     "save": "formats.results",
     "simulate": "api.simulate",
     "summary": "api.summary",
+    "sweep": "api.sweeping.sweep",
     "symbolic": "api.symbolic",
     "verify": "verification.verify",
     "view": "views.view",

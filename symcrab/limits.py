@@ -24,3 +24,5 @@ MAX_STEPS = 10**12
 MAX_INCLUDED_BYTES = 64 * 2**20  # of all the files that an MJCF file includes
 MAX_MESH_BYTES = 128 * 2**20
 MAX_MESH_FACES = 3_000_000
+MAX_SWEEP_RUNS = 10_000_000
+MAX_GRID_NAMES = 24  # a dimension each, and HDF5 allows 32

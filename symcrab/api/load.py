@@ -12,7 +12,7 @@ from symcrab.api.equations import Equations
 from symcrab.api.user.reading import is_from_sympy, read_user_model, refuse_wrappers
 from symcrab.errors import InputError
 from symcrab.formats.model_file import ImportOptions, model_from_tables, read_model
-from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, stored_tables
+from symcrab.formats.results import RUN_SUFFIXES, is_run, load_run, refuse_sweep, stored_tables
 from symcrab.model.model import Model
 from symcrab.model.user_model import KIND, UserModel
 
@@ -39,6 +39,7 @@ def checked_run(source: object) -> xr.Dataset:
     run = as_run(source)
     if run is None:
         raise InputError(f"expected a run, or its .nc or .csv file, not {reprlib.repr(source)}")
+    refuse_sweep(run)
     needed = {"energy": ("time", "term"), "torque": ("time", "speed"), "positive_work": ("time",)}
     for name, dimensions in ({"u": ("time", "speed")} if is_of_user(run) else needed).items():
         if name not in run or run[name].dims != dimensions or not run[name].size:

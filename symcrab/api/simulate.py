@@ -22,7 +22,7 @@ from symcrab.api.sampler import BOOKKEEPING, Sampler, Variable, reaches
 from symcrab.api.user.machine import UserMachine
 from symcrab.api.user.recording import UserRecording
 from symcrab.errors import DivergenceError, InputError, SymcrabWarning
-from symcrab.formats.results import stored_tables
+from symcrab.formats.results import refuse_sweep, stored_tables
 from symcrab.model.geometry import Array
 from symcrab.model.model import Model, in_scenario
 from symcrab.model.schema import Scenario
@@ -75,6 +75,7 @@ def simulate(
     }
     changes = {key: value for key, value in given.items() if value is not None}
     earlier, start = as_run(model), None
+    refuse_sweep(earlier)
     resumable = earlier is not None and "final_state" in earlier and reaches(earlier, "end")
     if resume and (not resumable or initial or scenario):
         raise InputError("`resume` needs a run that finished, with its last sample, and no `scenario` or `initial`")

@@ -16,11 +16,12 @@ from symcrab.cli.measure import measure
 from symcrab.cli.optimize import optimize
 from symcrab.cli.plot import plot
 from symcrab.cli.simulate import simulate
+from symcrab.cli.sweep import sweep
 from symcrab.cli.verify import verify
 from symcrab.cli.view import view
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (simulate, generate, verify, info, measure, export, optimize, plot, view):
+for command in (simulate, sweep, generate, verify, info, measure, export, optimize, plot, view):
     app.command()(command)
 
 

@@ -44,7 +44,7 @@ class Record:
             return None
         cell, unit = self.cells[key], str(self.kinds[key].unit)
         try:
-            digits, written = (repr(cell), "") if isinstance(cell, float) else _parsed(cell, self.decimal_mark)
+            digits, written = (repr(cell), "") if isinstance(cell, float) else parsed_number(cell, self.decimal_mark)
             written = written or self.columns[key].unit or ("deg" if unit == "rad" else "")
             if not written:
                 example = "g" if unit == "kg" else "mm"
@@ -95,7 +95,7 @@ def records_under(header: Header, kinds: Mapping[str, Kind]) -> list[Record]:
     if not rows:
         raise InputError(f"{sheet.place} {titles.line}: there are no rows under this header; add them")
     _refuse_ragged(header, rows)
-    mark = _decimal_mark((cells(row)[key] for row in rows for key in measured), sheet.delimiter)
+    mark = decimal_mark_of((cells(row)[key] for row in rows for key in measured), sheet.delimiter)
     return [Record(f"{sheet.place} {row.line}", cells(row), columns, kinds, mark) for row in rows]
 
 
@@ -114,7 +114,7 @@ def _refuse_ragged(header: Header, rows: list[Row]) -> None:
             )
 
 
-def _decimal_mark(cells: Iterable[Cell], delimiter: str | None) -> str | None:
+def decimal_mark_of(cells: Iterable[Cell], delimiter: str | None) -> str | None:
     """Return the mark that the table's numbers use, judging by those that cannot be thousands."""
     marks = set()
     for cell in cells:
@@ -130,7 +130,7 @@ def _own_decimal_mark(digits: str) -> str | None:
     return marks[-1] if marks and marks.count(marks[-1]) == 1 else None
 
 
-def _parsed(cell: str, decimal_mark: str | None) -> tuple[str, str]:
+def parsed_number(cell: str, decimal_mark: str | None) -> tuple[str, str]:
     """Return a cell's number as Python spells it, and its unit."""
     number = _NUMBER.fullmatch(cell[:80].lstrip("'").replace("\N{MINUS SIGN}", "-"))
     if number is None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numbers
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, PlainValidator, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, GetPydanticSchema, ValidationInfo, model_validator
 from pydantic_core import CoreSchema, core_schema
 
 from symcrab.errors import suggest
@@ -19,7 +19,7 @@ from symcrab.model.structure import AXES
 from symcrab.model.units import to_si
 
 Triple = tuple[float, float, float]
-_SLIDING = ("prismatic", "cylindrical")  # joints whose first coordinate is a length
+SLIDING = ("prismatic", "cylindrical")  # joints whose first coordinate is a length
 
 
 def joint_unit(template: str, slides: bool) -> str:
@@ -46,7 +46,7 @@ class Quantity:
             raise ValueError("needs a value")
         if isinstance(value, str) and value == self.word:
             return value
-        unit = joint_unit(self.unit, (info.data or {}).get("type") in _SLIDING) if "{" in self.unit else self.unit
+        unit = joint_unit(self.unit, (info.data or {}).get("type") in SLIDING) if "{" in self.unit else self.unit
         if not self.components:
             return self._number(value, unit)
         return tuple(self._number(each, unit) for each in self.entries(value))
@@ -106,16 +106,21 @@ class Choice(Setting):
 
     def __init__(self, *options: str | bool) -> None:
         super().__init__()
-        self._options = {str(option).lower(): option for option in options}
+        self.options = {str(option).lower(): option for option in options}
 
     def _validate(self, value: object, info: ValidationInfo) -> object:
         word = str(value).strip().lower()
-        if word not in self._options:
-            raise ValueError(f"cannot be {reprlib.repr(value)}; {suggest(word, self._options)}")
-        return self._options[word]
+        if word not in self.options:
+            raise ValueError(f"cannot be {reprlib.repr(value)}; {suggest(word, self.options)}")
+        return self.options[word]
 
 
 Flag = Annotated[bool, Choice(True, False)]
+
+
+def _read_by(function: Callable[[Any], Any]) -> GetPydanticSchema:
+    """Pydantic's own PlainValidator calls back into Python to write a value, and loses a Ctrl-C that falls there."""
+    return GetPydanticSchema(lambda *_: core_schema.no_info_plain_validator_function(function))
 
 
 def _check_name(name: object) -> str:
@@ -126,7 +131,7 @@ def _check_name(name: object) -> str:
     return name
 
 
-Name = Annotated[str, PlainValidator(_check_name)]
+Name = Annotated[str, _read_by(_check_name)]
 
 
 def dotted(values: object) -> dict[str, Any]:
@@ -152,7 +157,7 @@ class _Deferred(Setting):
 
 
 Amount = Annotated[Any, _Deferred()]
-Assignments = Annotated[dict[str, Any], PlainValidator(dotted)]
+Assignments = Annotated[dict[str, Any], _read_by(dotted)]
 
 
 def _by_limb(value: object) -> float | dict[str, float]:
@@ -164,7 +169,7 @@ def _by_limb(value: object) -> float | dict[str, float]:
     return number(value)
 
 
-ByLimb = Annotated[Any, PlainValidator(_by_limb)]  # a plain number, or one for each limb by name
+ByLimb = Annotated[Any, _read_by(_by_limb)]  # a plain number, or one for each limb by name
 
 
 class UnknownKeyError(ValueError):

@@ -87,6 +87,10 @@ class Parameters:
                 raise Fault((), f"parameter {name!r} is not stated in the model, so set it whole, as a list")
             _put(tables, self._slots[name].path, entries)
 
+    def names(self) -> list[str]:
+        """Return the name of each key, and of each entry of a list."""
+        return [*self._slots, *self._entries]
+
     def slot_of(self, name: str) -> Slot:
         """Return the slot of a parameter, or of the list that it is an entry of."""
         return self._slots[name if name in self._slots else self._entries[name][0]]
@@ -104,7 +108,7 @@ class Parameters:
         return self._patterns[pattern]
 
     def _search(self, pattern: str) -> list[str]:
-        names = [*self._slots, *self._entries]
+        names = self.names()
         matches = matching(pattern, names)
         if not matches:
             raise Fault((), f"there is no parameter {pattern!r}; {suggest(pattern, names)}")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 PANELS = (*OVER_TIME, "paths")
 _MOST_IN_ONE_COLUMN = 4
 _ROW, _PATHS_ROW = 2.2, 2.4  # [in]
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # names are text, whatever dollar signs they hold
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
@@ -48,7 +48,7 @@ def overview(run: xr.Dataset, panels: str | Iterable[str] | None) -> Figure:
     columns = 1 + (len(timed) > _MOST_IN_ONE_COLUMN)
     rows = math.ceil(len(timed) / columns)
     heights = [_ROW] * rows + [_PATHS_ROW] * ("paths" in names)
-    with mpl.rc_context(_STYLE):
+    with mpl.rc_context(STYLE):
         figure = Figure(figsize=(5 + 5 * columns, max(0.8 + sum(heights), 3.6)), layout="constrained")
         figure.suptitle(title_of(run), fontsize=12)
         grid, first = figure.add_gridspec(len(heights), 2, height_ratios=heights), None
