@@ -5,6 +5,7 @@ import runpy
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
@@ -16,7 +17,8 @@ BUILD = Path("build", "cython")
 
 def extensions() -> list[Extension]:
     """Build each model for any CPU of this platform and, on x86-64, once more for those with AVX2."""
-    found = [Extension("symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"], extra_compile_args=UNROLL)]
+    runtime = "symcrab.runtime.loops", ["symcrab/runtime/loops.pyx"]
+    found = [Extension(*runtime, include_dirs=[np.get_include()], extra_compile_args=UNROLL)]
     for source in sorted(Path("generated").glob("*.pyx")):
         name = f"symcrab._generated.{source.stem}"
         found.append(Extension(name, [source.as_posix()], extra_compile_args=compiler_flags(False)))

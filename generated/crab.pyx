@@ -40,16 +40,10 @@ cdef inline double parity(double whole) noexcept nogil:
 cdef inline double sine(double angle) noexcept nogil:
     cdef double half_turns = nearest(angle*0.3183098861837907)
     cdef double rest = reduced(angle, half_turns), square = rest*rest
-    cdef double series = 1.9572941063391263e-20
-    series = -8.22063524662433e-18 + square*series
-    series = 2.8114572543455206e-15 + square*series
-    series = -7.647163731819816e-13 + square*series
-    series = 1.6059043836821613e-10 + square*series
-    series = -2.505210838544172e-08 + square*series
-    series = 2.7557319223985893e-06 + square*series
-    series = -0.0001984126984126984 + square*series
-    series = 0.008333333333333333 + square*series
-    series = -0.16666666666666666 + square*series
+    cdef double fourth = square*square, series = (-7.643970296798572e-13 + 2.7314447669863995e-15*square)
+    series = (-2.5052107616996182e-08 + 1.6058977312464087e-10*square) + fourth*series
+    series = (-0.00019841269841254974 + 2.7557319219163234e-06*square) + fourth*series
+    series = (-0.16666666666666666 + 0.008333333333333316*square) + fourth*series
     series = 1.0 + square*series
     return parity(half_turns)*rest*series
 
@@ -57,16 +51,10 @@ cdef inline double sine(double angle) noexcept nogil:
 cdef inline double cosine(double angle) noexcept nogil:
     cdef double half_turns = nearest(angle*0.3183098861837907)
     cdef double rest = reduced(angle, half_turns), square = rest*rest
-    cdef double series = 4.110317623312165e-19
-    series = -1.5619206968586225e-16 + square*series
-    series = 4.779477332387385e-14 + square*series
-    series = -1.1470745597729725e-11 + square*series
-    series = 2.08767569878681e-09 + square*series
-    series = -2.755731922398589e-07 + square*series
-    series = 2.48015873015873e-05 + square*series
-    series = -0.001388888888888889 + square*series
-    series = 0.041666666666666664 + square*series
-    series = -0.5 + square*series
+    cdef double fourth = square*square, series = (-1.1464689885720029e-11 + 4.6276759850181716e-14*square)
+    series = (-2.755731776732053e-07 + 2.0876630867422994e-09*square) + fourth*series
+    series = (-0.0013888888888860709 + 2.4801587292446213e-05*square) + fourth*series
+    series = (-0.5 + 0.04166666666666634*square) + fourth*series
     series = 1.0 + square*series
     return parity(half_turns)*series
 
@@ -5079,4 +5067,4 @@ STATES = """
     foot_touching coxa_stopped basis_stopped merus_stopped carpus_stopped propodus_stopped dactyl_stopped
     carapace_vx_trend carapace_vy_trend carapace_vz_trend
 """.split()
-DIGEST = "411ac0878d41ddd23402f3907f3a16dac9055d7eb6ec92f24b1e07e0776bd746"
+DIGEST = "cf3c732e75ea7502b414b6dc5022e903a29439048d2e3fa9139e586ceddee053"

@@ -24,7 +24,8 @@ class Bare:
         self._point_calls: dict[tuple[str, str], Call] = {}
 
     def accelerations(self, q: ArrayLike, u: ArrayLike, tau: ArrayLike, t: ArrayLike) -> Array:
-        return self._accelerations(q, u, tau)
+        quick = self._accelerations.once((q, u, tau))  # a frame of Python's costs a tenth of this call
+        return self._accelerations(q, u, tau) if quick is None else quick
 
     def inverse_dynamics(self, q: ArrayLike, u: ArrayLike, udot: ArrayLike, t: ArrayLike) -> Array:
         return self._inverse_dynamics(q, u, udot)

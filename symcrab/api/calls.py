@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,9 +30,10 @@ class Call:
         self._inputs = [(name, len(slots)) for name, slots in inputs.items()]
         self._width, function.time = function.width, list(inputs).index("t") if "t" in inputs else -1
         self._memory = memory
+        self.once = partial(function.once, memory)  # gives None unless the arguments are one row of plain floats
 
     def __call__(self, *arguments: ArrayLike) -> Array:
-        if (quick := self._function.once(self._memory, arguments)) is not None:
+        if (quick := self.once(arguments)) is not None:
             return quick
         pairs = zip(self._inputs, arguments, strict=True)
         arrays = [checked(name, as_time(value) if name == "t" else value, width) for (name, width), value in pairs]

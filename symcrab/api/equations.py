@@ -125,7 +125,8 @@ class Equations:
         Here and below, `inputs` follow the names in `inputs`, and add to what the model itself gives.
         """
         if inputs is None:
-            return self._rhs(t, x)
+            quick = self._rhs.once((t, x))  # one frame of Python's fewer
+            return self._rhs(t, x) if quick is None else quick
         return self._derivatives.rates(t, x, self._added(inputs))
 
     def outputs(self, t: ArrayLike, x: ArrayLike, inputs: ArrayLike | None = None) -> dict[str, Array]:

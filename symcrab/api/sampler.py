@@ -29,6 +29,7 @@ class Sampler(ABC):
 
     def __init__(self, engine: Engine, parts: Mapping[str, Slots]) -> None:
         self.engine, parts = engine, {"time": engine.slots(TIME), **parts}
+        self._used_labels: dict[frozenset[Any], Any] = {}  # by the dimensions left out
         self.slots = np.concatenate(list(parts.values()))
         ends = np.cumsum([len(slots) for slots in parts.values()])
         self._columns = {
@@ -83,11 +84,13 @@ class Sampler(ABC):
             "settings": json.dumps(settings, ensure_ascii=False),
             **self._about_the_model(),
         }
-        unused = set(self._labels.dims) - used
+        unused = frozenset(self._labels.dims) - used
+        if unused not in self._used_labels:
+            self._used_labels[unused] = self._labels.drop_dims(unused).coords
         along, times, about = variables["time"]
         wrapped = {name: _unexamined(*each) for name, each in variables.items()}
         wrapped["time"] = along, _index(times, float), about
-        return xr.Dataset(wrapped, (self._labels.drop_dims(unused) if unused else self._labels).coords, attributes)
+        return xr.Dataset(wrapped, self._used_labels[unused], attributes)
 
     @abstractmethod
     def _labels_by_name(self) -> dict[str, tuple[str, Iterable[str]]]:

@@ -10,6 +10,7 @@ import mpmath
 from symcrab.backends.layout import WIDTH
 from symcrab.program.functions import LIBRARY
 
+_TERMS = 8  # of a sine or a cosine, after the first
 _DOUBLINGS = 6  # of the argument of exp(x) - 1, after its series is summed for a small one
 
 
@@ -45,8 +46,17 @@ def _pieces_of_pi() -> tuple[float, float, float]:
 
 
 def _series(first_power: int) -> list[dict[str, str]]:
-    """Return lines that sum the Taylor series of sine or cosine, whose next term is below 2e-17 at pi / 2."""
-    return _horner([(-1) ** n / factorial(2 * n + first_power) for n in range(11)], "square")
+    """Return lines that leave the cosine in `series`, or the sine over its angle, to 2e-17 within a quarter turn."""
+    with mpmath.workprec(200):
+        # Chebyshev's fit needs two terms fewer than Taylor's series. The first term stays exactly one.
+        rest = [(-1) ** n / mpmath.factorial(2 * n + first_power) for n in range(30, 0, -1)]
+        fitted = mpmath.chebyfit(lambda square: mpmath.polyval(rest, square), [0, (mpmath.pi / 2) ** 2], _TERMS)
+    # The small terms are summed in pairs, side by side, since each step of Horner's rule waits for the last.
+    a, b, *small = [float(each) for each in reversed(fitted)]
+    pairs = [f"({low!r} + {high!r}*square)" for low, high in zip(small[::2], small[1::2], strict=True)]
+    lines = [{"fourth": "square*square", "series": pairs.pop()}]
+    lines += [{"series": f"{pair} + fourth*series"} for pair in [*reversed(pairs), f"({a!r} + {b!r}*square)"]]
+    return [*lines, {"series": "1.0 + square*series"}]
 
 
 def _horner(coefficients: list[float], variable: str) -> list[dict[str, str]]:

@@ -1,8 +1,8 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False
 """Run compiled programs over a batch, along directions or through time. `loops.pyi` documents the interface."""
 
-from cpython.buffer cimport PyBUF_FORMAT, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport fabs
@@ -12,7 +12,9 @@ from libc.time cimport CLOCKS_PER_SEC, clock as cpu_clock, clock_t
 
 import numpy as np
 
-cdef object ndarray = np.ndarray, empty = np.empty
+cimport numpy as cnp
+
+cnp.import_array()
 
 ctypedef void (*program_t)(double* memory, const Py_ssize_t* groups) noexcept nogil
 
@@ -58,6 +60,35 @@ cdef inline bint gather(
     return within
 
 
+cdef inline bint is_within(const double* memory, const Py_ssize_t* slots, Py_ssize_t count, double bound) noexcept nogil:
+    """Tell whether all values are within the bound. Their squares nearly always show that, and cost less."""
+    cdef Py_ssize_t i = 0
+    cdef double a = 0.0, b = 0.0, c = 0.0, d = 0.0
+    while i + 4 <= count:
+        a += memory[slots[i]] * memory[slots[i]]
+        b += memory[slots[i + 1]] * memory[slots[i + 1]]
+        c += memory[slots[i + 2]] * memory[slots[i + 2]]
+        d += memory[slots[i + 3]] * memory[slots[i + 3]]
+        i += 4
+    for i in range(i if (a + b) + (c + d) < bound * bound else 0, count):
+        if not fabs(memory[slots[i]]) <= bound:
+            return False
+    return True
+
+
+cdef inline bint is_plain(values, Py_ssize_t count):
+    """Tell whether this is a vector of so many floats, side by side and in this machine's byte order."""
+    if not cnp.PyArray_CheckExact(values):
+        return False
+    cdef cnp.ndarray array = <cnp.ndarray> values
+    return (
+        cnp.PyArray_TYPE(array) == cnp.NPY_DOUBLE
+        and cnp.PyArray_NDIM(array) == 1
+        and cnp.PyArray_DIM(array, 0) == count
+        and cnp.PyArray_ISCARRAY_RO(array)
+    )
+
+
 cdef struct Operand:
     const Py_ssize_t* slots
     Py_ssize_t count
@@ -93,38 +124,24 @@ cdef class Function:
         self.program.run(memory)
         return gather(memory, &self.output[0], self.width, out, LARGEST_FINITE)
 
-    def once(self, memory, tuple arguments):
-        # Plain buffers, since making a memoryview for each argument would cost more than the equations.
-        cdef Py_buffer work, view
+    def once(self, cnp.ndarray memory not None, tuple arguments not None):
+        # NumPy's own interface, since taking a buffer of each argument would cost more than small equations do.
+        cdef double* work = <double*> cnp.PyArray_DATA(memory)
+        cdef cnp.npy_intp width = self.width
         cdef Py_ssize_t index
         cdef Operand* operand
-        cdef bint fits = True
         if len(arguments) != len(self.inputs):
             return None
-        out = empty(self.width)
-        PyObject_GetBuffer(memory, &work, PyBUF_STRIDES)
-        try:
-            for index in range(len(arguments)):
-                argument, operand = arguments[index], &self.operands[index]
-                if isinstance(argument, float) and index == self.time:
-                    (<double*> work.buf)[operand.slots[0]] = argument
-                    continue
-                if index == self.time or type(argument) is not ndarray or argument.dtype.char != "d":
-                    return None
-                PyObject_GetBuffer(argument, &view, PyBUF_STRIDES | PyBUF_FORMAT)
-                fits = view.ndim == 1 and view.shape[0] == operand.count and view.strides[0] == sizeof(double)
-                fits = fits and view.format[0] == c"d"  # a prefix would mean another byte order or alignment
-                if fits:
-                    scatter(<double*> work.buf, operand.slots, operand.count, <double*> view.buf)
-                PyBuffer_Release(&view)
-                if not fits:
-                    return None
-            PyObject_GetBuffer(out, &view, PyBUF_STRIDES)
-            fits = self.compute(<double*> work.buf, <double*> view.buf)
-            PyBuffer_Release(&view)
-            return out if fits else None
-        finally:
-            PyBuffer_Release(&work)
+        out = cnp.PyArray_SimpleNew(1, &width, cnp.NPY_DOUBLE)  # first, since it may let another thread run
+        for index in range(len(arguments)):
+            argument, operand = arguments[index], &self.operands[index]
+            if index == self.time and isinstance(argument, float):
+                work[operand.slots[0]] = PyFloat_AS_DOUBLE(argument)
+            elif index != self.time and is_plain(argument, operand.count):
+                scatter(work, operand.slots, operand.count, <double*> cnp.PyArray_DATA(<cnp.ndarray> argument))
+            else:
+                return None
+        return out if self.compute(work, <double*> cnp.PyArray_DATA(<cnp.ndarray> out)) else None
 
     def __call__(self, double[::1] memory, tuple arguments, double[:, ::1] out):
         cdef Operand[MAX_OPERANDS] operands = self.operands
@@ -383,7 +400,6 @@ cdef class Recorder:
     cdef Program observe
     cdef const Py_ssize_t[::1] recorded, watched
     cdef double[:, ::1] rows
-    cdef double[::1] scratch
     cdef double bound
     cdef readonly Py_ssize_t filled
     cdef readonly int64_t reached
@@ -393,7 +409,6 @@ cdef class Recorder:
         if rows.shape[1] != len(recorded):
             raise ValueError("the rows do not fit what is recorded")
         self.observe, self.recorded, self.rows, self.watched, self.bound = observe, recorded, rows, watched, bound
-        self.scratch = np.empty(len(watched))
 
     cdef bint sample(self, double* memory) noexcept nogil:
         if self.filled == self.rows.shape[0]:
@@ -426,7 +441,7 @@ cdef class Recorder:
                     now, then = then, origin + n * step
                     stepper.advance(now, then)
                     stepper.set_time(then)
-                    sound = gather(memory, &self.watched[0], self.watched.shape[0], &self.scratch[0], self.bound)
+                    sound = is_within(memory, &self.watched[0], self.watched.shape[0], self.bound)
                     if sound and (n % every == 0 or n == last):
                         sound = self.sample(memory)
             self.reached = n
@@ -454,17 +469,11 @@ cdef class Command:
 
     cdef bint offer(self, values) except -1:
         """Take a copy of a plain vector of floats within the bound, or tell that this is none."""
-        cdef Py_buffer view
         cdef Py_ssize_t i
-        cdef bint fits
-        if type(values) is not ndarray or values.dtype.char != "d" or not self.held.shape[0]:
-            return False
-        PyObject_GetBuffer(values, &view, PyBUF_STRIDES | PyBUF_FORMAT)
-        fits = view.ndim == 1 and view.shape[0] == self.held.shape[0] and view.format[0] == c"d"
+        cdef bint fits = self.held.shape[0] and is_plain(values, self.held.shape[0])
         for i in range(self.held.shape[0] if fits else 0):
-            self.offered[i] = (<double*> (<char*> view.buf + i * view.strides[0]))[0]
+            self.offered[i] = (<double*> cnp.PyArray_DATA(<cnp.ndarray> values))[i]
             fits &= fabs(self.offered[i]) <= self.bound
-        PyBuffer_Release(&view)
         return fits
 
     cdef void apply(self, double* memory) noexcept:
@@ -520,9 +529,7 @@ cdef class Driver:
                     n += 1
                     stepper.advance((n - 1) * self.step, n * self.step)
                     memory[stepper.clock] = n * self.step
-                    sound = gather(
-                        memory, &recorder.watched[0], recorder.watched.shape[0], &recorder.scratch[0], recorder.bound
-                    )
+                    sound = is_within(memory, &recorder.watched[0], recorder.watched.shape[0], recorder.bound)
                     if sound and n % self.every == 0:
                         sound = recorder.sample(memory)
             self.steps = n
