@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial, update_wrapper
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from symcrab.api.packed import Packed
 from symcrab.backends.layout import WIDTH
 from symcrab.errors import InputError
 from symcrab.model.geometry import Array
-from symcrab.runtime.loops import Function
+from symcrab.runtime.loops import Function, Shortcut
 
 _WORTH_PACKING = 2e8  # operations in one batch, from which its states become vector lanes
 
@@ -45,6 +45,10 @@ class Call:
             if (failed := self._fill(flat, out.reshape(rows, self._width))) >= 0:
                 raise self._not_finite(flat, failed, batch)
         return out
+
+    def in_front_of(self, method: Callable[..., Array]) -> Callable[..., Array]:
+        """Return a stand-in for a method that passes its arguments on to this call. It saves a sixth of a small one."""
+        return update_wrapper(Shortcut(self._function, self._memory, method), method)
 
     def _fill(self, arguments: tuple[Array, ...], out: Array) -> int:
         """Fill each row, and return the first that is not finite, or -1."""

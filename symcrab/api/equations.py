@@ -46,6 +46,7 @@ class Equations:
             self._engine = machine = Machine(resolved, settings, force)
             self._bare, self._derivatives = Bare(machine), ModelDerivatives(model, self._scenario, machine)
         self._zeros = np.zeros(len(self._engine.u))
+        vars(self)["rhs"] = self._rhs.in_front_of(self.rhs)
 
     @property
     def model(self) -> Model | UserModel:
@@ -125,8 +126,7 @@ class Equations:
         Here and below, `inputs` follow the names in `inputs`, and add to what the model itself gives.
         """
         if inputs is None:
-            quick = self._rhs.once((t, x))  # one frame of Python's fewer
-            return self._rhs(t, x) if quick is None else quick
+            return self._rhs(t, x)
         return self._derivatives.rates(t, x, self._added(inputs))
 
     def outputs(self, t: ArrayLike, x: ArrayLike, inputs: ArrayLike | None = None) -> dict[str, Array]:

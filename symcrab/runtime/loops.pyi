@@ -30,6 +30,12 @@ class Function:
         Returns the first row that is not finite, or -1.
         """
 
+class Shortcut:
+    """Answers as `function.once` does, with no frame of Python's. Any other call goes to the method `otherwise`."""
+
+    def __init__(self, function: Function, memory: _Floats, otherwise: Callable[..., _Floats]) -> None: ...
+    def __call__(self, *arguments: object, **keywords: object) -> _Floats: ...
+
 _Indices = Sequence[int] | _Slots
 _Column = tuple[int, _Indices, _Indices, _Indices, _Indices]
 

@@ -125,6 +125,9 @@ cdef class Function:
         return gather(memory, &self.output[0], self.width, out, LARGEST_FINITE)
 
     def once(self, cnp.ndarray memory not None, tuple arguments not None):
+        return self.one_row(memory, arguments)
+
+    cdef object one_row(self, cnp.ndarray memory, tuple arguments):
         # NumPy's own interface, since taking a buffer of each argument would cost more than small equations do.
         cdef double* work = <double*> cnp.PyArray_DATA(memory)
         cdef cnp.npy_intp width = self.width
@@ -179,6 +182,23 @@ cdef class Function:
             if not self.compute(memory, out + row * self.width):
                 return row
         return -1
+
+
+cdef class Shortcut:
+    cdef Function function
+    cdef cnp.ndarray memory
+    cdef object otherwise
+    cdef dict __dict__
+
+    def __init__(self, Function function not None, cnp.ndarray memory not None, otherwise):
+        self.function, self.memory, self.otherwise = function, memory, otherwise
+
+    def __call__(self, *arguments, **keywords):
+        quick = None if keywords else self.function.one_row(self.memory, arguments)
+        return self.otherwise(*arguments, **keywords) if quick is None else quick
+
+    def __reduce__(self):
+        return self.otherwise.__reduce__()
 
 
 cdef struct Pairs:

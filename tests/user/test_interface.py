@@ -152,6 +152,7 @@ def test_a_damaged_entry_in_the_cache_is_made_again(model, eq):
 def test_equations_travel_between_processes(eq):
     for copy in (pickle.loads(pickle.dumps(eq)), symcrab.generate(eq.model.to_dict())):
         assert (copy.rhs(0, X) == eq.rhs(0, X)).all()
+    assert (pickle.loads(pickle.dumps(eq.rhs))(t=0.0, x=X) == eq.rhs(0.0, X)).all()
 
 
 def test_a_controller_with_a_state_of_its_own_is_compiled_in():

@@ -1,8 +1,8 @@
 """The equations that SymPy's objects hold, and the same equations without SymPy's symbolic solves.
 
 A `KanesMethod` solves its kinematic equations and its constraints by symbolic LU, and builds the solutions into its
-matrices. A pivot such as sin(q3) then gives NaN at an ordinary pose, and loses digits near it. So a second one is
-formed on the same bodies and loads, with no constraint and, if need be, with the coordinates' rates as further speeds.
+matrices. A pivot such as sin(q3) then gives NaN at an ordinary pose, and loses digits near it. So the equations are
+formed again on the same bodies and loads, with no constraint and, if need be, the coordinates' rates as further speeds.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import Any
 import sympy as sp
 from sympy.physics import mechanics
 
+from symcrab.derivation.user.kane_sums import kane_sums
 from symcrab.errors import InputError
 
 
@@ -145,13 +146,10 @@ def _was_solved_by_pivots(kinematic: sp.Matrix) -> bool:
 
 
 def _unconstrained(kane: Any, held: Motion, rates_are_speeds: bool) -> Motion:
-    rates = [each.diff(mechanics.dynamicsymbols._t) for each in held.q]
+    rates, known = dict(kane.kindiffdict()), dict(held.known)
     if rates_are_speeds:
-        extra = [sp.Function(f"rate of coordinate {n}")(mechanics.dynamicsymbols._t) for n in range(len(rates))]
-        equations = [rate - speed for rate, speed in zip(rates, extra, strict=True)]
-    else:
-        extra, equations = [], [rate - kane.kindiffdict()[rate] for rate in rates]
-    free = mechanics.KanesMethod(held.frame, held.q, [*held.u, *extra], kd_eqs=equations)
-    free.kanes_equations(kane.bodies, kane.loads)
-    known = {**held.known, **dict(zip(extra, rates, strict=False))}
-    return replace(held, mass=free.mass_matrix, forcing=free.forcing, known=known)
+        time = mechanics.dynamicsymbols._t
+        rates = {each.diff(time): sp.Function(f"rate of coordinate {n}")(time) for n, each in enumerate(held.q)}
+        known |= {speed: rate for rate, speed in rates.items()}
+    mass, forcing = kane_sums(kane, [*held.u, *(rates.values() if rates_are_speeds else ())], rates)
+    return replace(held, mass=mass, forcing=forcing, known=known)
