@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -47,6 +47,9 @@ class Result:
     run: xr.Dataset | None = None
 
 
+_Task = Callable[[threading.Event], dict[int, Result]]  # gives results by number, unless the event halts it
+
+
 @dataclass(frozen=True)
 class Batch:
     """What the runs share. `settings` are keyword arguments of `simulate`. It can be pickled, to run elsewhere.
@@ -76,13 +79,13 @@ class Batch:
                 pool.shutdown(cancel_futures=True)
         return [results[number] for number in range(len(variations))]
 
-    def _tasks(self, shared: Shared, variations: Sequence[Variation], workers: int) -> Iterator[Any]:
+    def _tasks(self, shared: Shared, variations: Sequence[Variation], workers: int) -> Iterator[_Task]:
         for start in range(0, len(variations), _MOST_TOGETHER):
             some = variations[start : start + _MOST_TOGETHER]
-            is_small = self.trajectories or self.size < _FEWEST_TOGETHER
-            for sampler, runs in (
-                [SetUp(None, dict(enumerate(range(len(some)))))] if is_small else shared.together(some)
-            ):
+            set_ups: Iterable[SetUp] = [SetUp(None, {number: number for number in range(len(some))})]
+            if self.size >= _FEWEST_TOGETHER and not self.trajectories:
+                set_ups = shared.together(some)
+            for sampler, runs in set_ups:
                 places = [(place, start + number) for place, number in runs.items()]
                 if sampler is None:
                     yield from (partial(self._alone, shared, number, variations[number]) for _, number in places)
@@ -95,10 +98,8 @@ class Batch:
     def _packed(self, sampler: Sampler) -> Packed | None:
         engine, settings = sampler.engine, sampler.engine.settings
         programs, calls = {"implicit": (("step",), 1), "rk4": (("rhs", "tidy"), 4)}.get(str(settings.method), ((), 0))
-        if (
-            not calls
-            or self.size * settings.duration / settings.step * calls * engine.operations(programs[0]) < _WORTH_PACKING
-        ):
+        steps = self.size * settings.duration / settings.step
+        if not calls or steps * calls * engine.operations(programs[0]) < _WORTH_PACKING:
             return None
         return Packed.of(engine, (*programs, "observe", "setup"))
 

@@ -140,6 +140,14 @@ def test_a_loop_of_other_lengths_is_assembled_one_by_one_and_of_other_masses_tog
         assert_alike(*(Batch(model, None, {"duration": 0.5}, size=size).run(variations) for size in (100, 0)))
 
 
+def test_lanes_close_their_loops_through_singular_poses(lanes):
+    model = symcrab.load(EXAMPLES / "double_four_bar.toml")
+    variations = [Variation({"bodies.coupler1.mass": 1 + n / 3}) for n in range(4)]
+    found, wanted = (Batch(model, None, {"duration": 1}, size=size).run(variations, 1) for size in (LARGE, 0))
+    assert lanes == [4]
+    assert_alike(found, wanted, 1e-7)
+
+
 def test_a_users_equations_are_lanes_too(lanes):
     model = chain(2)
     eq = symcrab.generate(model.kane, parameters=model.values, inputs=[model.torque])

@@ -108,3 +108,12 @@ def test_a_newer_format_is_refused(run, tmp_path, suffix):
     symcrab.save(run.assign_attrs(format=2), tmp_path / f"run{suffix}")
     with pytest.raises(symcrab.InputError, match=r"has format 2.*upgrade"):
         symcrab.load_run(tmp_path / f"run{suffix}")
+
+
+@pytest.mark.parametrize("name", ["run-format-1-sympy.csv", "run-format-1-law.csv"])
+def test_the_formulas_in_a_stored_run_still_give_that_run(name):
+    stored = symcrab.load_run(DATA / name)
+    assert stored["u"][-1].all()
+    xr.testing.assert_allclose(symcrab.simulate(stored), stored, rtol=1e-9, atol=1e-12)
+    resumed, unbroken = symcrab.simulate(stored, resume=True), symcrab.simulate(stored, duration=0.06)
+    xr.testing.assert_allclose(resumed["q"][-1], unbroken["q"][-1], rtol=1e-9)
