@@ -174,7 +174,7 @@ def test_laws_at_odds_with_their_potential_and_with_the_stepper(plant):
 
 
 def test_a_miscompiled_sine(plant):
-    plant(prelude, "factorial", lambda n, exact=prelude.factorial: exact(n) + 100 * (n == 11))
+    plant(prelude.mpmath, "factorial", lambda n, exact=prelude.mpmath.factorial: exact(n) + 100 * (n == 11))
     faulty = Subject(symcrab.generate(pendulum_tables(), force=True))
     assert failures(compiled.compiled_checks(faulty)) >= {"compiled: accelerations", "compiled: observe"}
 
@@ -207,8 +207,8 @@ def test_a_runge_kutta_of_lower_order(plant, order):
 
 
 def test_steppers_that_converge_to_the_wrong_motion(plant):
-    stepper = integrate._stepper
-    plant(integrate, "_stepper", lambda machine, memory, step: stepper(machine, memory, 1.001 * step))
+    stepper = integrate.stepper_for
+    plant(integrate, "stepper_for", lambda machine, memory, step: stepper(machine, memory, 1.001 * step))
     assert failures(motion_checks(subject())) == {"order of implicit", "order of rk4"}
 
 
