@@ -127,7 +127,7 @@ def _program(module: Module, name: str, program: Program, packed: bool) -> str:
             raise ValueError(f"program {name!r} nests more repeats than a packed memory has room for")
         lines.append(f"cdef Py_ssize_t size = groups[{2 * len(module.groups) - 2}]")
         lines += [f"cdef int held{depth}" for depth in range(_depth(program))]
-    lines += _packed_calls(program) if packed else _calls(program)
+    lines += _calls(program, packed)
     return f"cdef void run_{name}(double* memory, const Py_ssize_t* groups) noexcept nogil:\n" + "".join(
         f"    {line}\n" for line in lines
     )
@@ -137,48 +137,43 @@ def _depth(program: Program) -> int:
     return max((1 + _depth(step.body) for step in program if isinstance(step, Repeat)), default=0)
 
 
-def _calls(program: Program, depth: int = 0) -> Iterator[str]:
+def _calls(program: Program, packed: bool, depth: int = 0) -> Iterator[str]:
     for step in program:
         if isinstance(step, Repeat):
-            yield f"for round{depth} in range({step.limit}):"
-            yield from (f"    {line}" for line in _calls(step.body, depth + 1))
-            yield f"    if not hub.{step.again.name} > 0.0:"
-            yield "        break"
+            yield from _repeat(step, packed, depth)
         elif isinstance(step, Sum):
-            first, group = step.lines[0], step.group
-            yield (
-                f"accumulate(&hub.{first.target.name}, {group}_blocks.{first.value.name}, "
-                f"{len(step.lines)}, {group}_lanes, sizeof({group}_Data))"
-            )
+            yield _sum(step, packed)
         elif step.group == HUB:
             yield f"{step.name}(hub)"
         else:
-            yield f"for block in range(({step.group}_lanes + {WIDTH - 1}) // {WIDTH}):"
+            blocks = f"{step.group}_lanes" if packed else f"({step.group}_lanes + {WIDTH - 1}) // {WIDTH}"
+            yield f"for block in range({blocks}):"
             yield f"    {step.name}(hub, {step.group}_blocks + block)"
 
 
-def _packed_calls(program: Program, depth: int = 0) -> Iterator[str]:
-    for step in program:
-        if isinstance(step, Repeat):
-            # A run that is done is put aside and brought back, so that kernels need no masks.
-            aside, outer = f"memory + {depth + 1}*size", f"held{depth - 1}" if depth else "0"
-            yield f"held{depth} = {outer}"
-            yield f"for round{depth} in range({step.limit}):"
-            yield from (f"    {line}" for line in _packed_calls(step.body, depth + 1))
-            yield f"    if not goes_on(memory, {aside}, size, hub.{step.again.name}, &held{depth}):"
-            yield "        break"
-            yield f"copy_runs({aside}, memory, size, held{depth} & ~{outer})"
-        elif isinstance(step, Sum):
-            first, group = step.lines[0], step.group
-            yield (
-                f"accumulate(hub.{first.target.name}, {group}_blocks.{first.value.name}, "
-                f"{WIDTH * len(step.lines)}, {group}_lanes, sizeof({group}_Data) // sizeof(double))"
-            )
-        elif step.group == HUB:
-            yield f"{step.name}(hub)"
-        else:
-            yield f"for block in range({step.group}_lanes):"
-            yield f"    {step.name}(hub, {step.group}_blocks + block)"
+def _repeat(step: Repeat, packed: bool, depth: int) -> list[str]:
+    body = [f"    {line}" for line in _calls(step.body, packed, depth + 1)]
+
+    def loop(goes_on: str) -> list[str]:
+        return [f"for round{depth} in range({step.limit}):", *body, f"    if not {goes_on}:", "        break"]
+
+    if not packed:
+        return loop(f"hub.{step.again.name} > 0.0")
+    # A run that is done is put aside and brought back, so that kernels need no masks.
+    aside, outer = f"memory + {depth + 1}*size", f"held{depth - 1}" if depth else "0"
+    return [
+        f"held{depth} = {outer}",
+        *loop(f"goes_on(memory, {aside}, size, hub.{step.again.name}, &held{depth})"),
+        f"copy_runs({aside}, memory, size, held{depth} & ~{outer})",
+    ]
+
+
+def _sum(step: Sum, packed: bool) -> str:
+    first, group, count = step.lines[0], step.group, len(step.lines)
+    sums, terms, block = f"hub.{first.target.name}", f"{group}_blocks.{first.value.name}", f"sizeof({group}_Data)"
+    if packed:
+        return f"accumulate({sums}, {terms}, {WIDTH * count}, {group}_lanes, {block} // sizeof(double))"
+    return f"accumulate(&{sums}, {terms}, {count}, {group}_lanes, {block})"
 
 
 def _words(symbols: Iterable[sp.Symbol]) -> str:
